@@ -1,0 +1,28 @@
+// Text and bytes built up in an arena.
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdarg.h>
+
+typedef VEC(char) Buffer;
+
+void buffer_add(Task *task, Buffer *buffer, const void *data, size_t size);
+void buffer_add_text(Task *task, Buffer *buffer, const char *text);
+void buffer_printf(Task *task, Buffer *buffer, const char *format, ...) PRINTF_LIKE(3);
+void buffer_vprintf(Task *task, Buffer *buffer, const char *format, va_list args)
+    __attribute__((format(printf, 3, 0)));
+
+// Users' text for a terminal or a report: control characters other than tab become \xNN.
+void buffer_add_printable(Task *task, Buffer *buffer, Str text);
+// A JSON string with its quotes. Bytes that are not UTF-8 become U+FFFD.
+void buffer_add_json(Task *task, Buffer *buffer, Str text);
+
+// The contents, NUL-terminated; valid until the next addition.
+const char *buffer_text(Task *task, Buffer *buffer);
+
+static inline Str buffer_str(const Buffer *buffer) {
+    return (Str){buffer->items ? buffer->items : "", buffer->count};
+}
+
+const char *text_printf(Task *task, const char *format, ...) PRINTF_LIKE(2);

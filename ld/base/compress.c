@@ -1,0 +1,70 @@
+// Both libraries call malloc themselves; no failure may unwind while they hold memory.
+#include "base/compress.h"
+
+#include "base/diag.h"
+
+#include <inttypes.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+static const uint64_t max_inflated_size = (uint64_t)4 << 30;
+// The most that each format can expand a byte to.
+static const uint64_t max_ratio[] = {[CODEC_ZLIB] = 1032, [CODEC_ZSTD] = 32768};
+
+static bool zstd_failed(Task *task, size_t result) {
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        task_out_of_memory(task);
+    return ZSTD_isError(result);
+}
+
+Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *what) {
+    if (size > max_inflated_size)
+        diag_fail(task, "too-large",
+                  "%s: inflated size %" PRIu64 " is over the limit of %" PRIu64 " bytes", what,
+                  size, max_inflated_size);
+    if (size > packed.size * max_ratio[codec])
+        diag_fail(task, "bad-compression", "%s: %zu compressed bytes cannot hold %" PRIu64, what,
+                  packed.size, size);
+    char *plain = arena_alloc(task, size, CACHE_LINE);
+    const char *cause = NULL;
+    size_t produced = size;
+    if (codec == CODEC_ZLIB) {
+        int status = uncompress((Bytef *)plain, &produced, (const Bytef *)packed.data, packed.size);
+        if (status == Z_MEM_ERROR)
+            task_out_of_memory(task);
+        cause = status == Z_OK ? NULL : zError(status);
+    } else {
+        produced = ZSTD_decompress(plain, size, packed.data, packed.size);
+        cause = zstd_failed(task, produced) ? ZSTD_getErrorName(produced) : NULL;
+    }
+    if (cause || produced != size)
+        diag_fail(task, "bad-compression", "%s: cannot decompress: %s", what,
+                  cause ? cause : "the data is shorter than its header says");
+    return (Str){plain, size};
+}
+
+static size_t deflate_block(Task *task, int level, Str plain, bool is_last, void *to, size_t room) {
+    z_stream stream = {.next_in = (const Bytef *)plain.data,
+                       .avail_in = (uInt)plain.size,
+                       .next_out = to,
+                       .avail_out = (uInt)room};
+    if (deflateInit2(&stream, level ? level : Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        task_out_of_memory(task);
+    deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
+    deflateEnd(&stream);
+    return stream.total_out;
+}
+
+Str compress_block(Task *task, Codec codec, int level, Str plain, bool is_last) {
+    // The bound is for a finished stream; a flush marker is a few bytes more.
+    size_t room = max_u64(compressBound(plain.size), ZSTD_compressBound(plain.size)) + 16;
+    char *packed = arena_scratch(task, room);
+    size_t size = codec == CODEC_ZLIB ? deflate_block(task, level, plain, is_last, packed, room)
+                                      : ZSTD_compress(packed, room, plain.data, plain.size, level);
+    if (zstd_failed(task, size))
+        diag_fail(task, "bad-compression", "cannot compress: %s", ZSTD_getErrorName(size));
+    return (Str){arena_copy(task, (Str){packed, size}), size};
+}

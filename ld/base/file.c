@@ -1,0 +1,130 @@
+// Small files are read and large ones mapped: reading is quicker for a few pages, and the number
+// of mappings that a process may have is limited.
+#include "base/file.h"
+
+#include "base/diag.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAP_FROM = 512 << 10, STREAM_STEP = 64 << 10 };
+
+// A device such as /dev/zero never ends.
+static const size_t max_stream_size = (size_t)1 << 30;
+
+typedef struct {
+    void *address;
+    size_t size;
+} Mapping;
+
+typedef struct {
+    int fd;
+    int error;
+    Str contents;
+} Reading;
+
+static void unmap(void *state) {
+    Mapping *mapping = state;
+    if (mapping->address)
+        munmap(mapping->address, mapping->size);
+}
+
+static int map_file(Task *task, Reading *reading, size_t size) {
+    Mapping *mapping = task_defer(task, unmap, sizeof *mapping);
+    void *address = mmap(NULL, size, PROT_READ, MAP_PRIVATE, reading->fd, 0);
+    if (address == MAP_FAILED)
+        return errno;
+    *mapping = (Mapping){address, size};
+    reading->contents = (Str){address, size};
+    return 0;
+}
+
+// Stops early at the end of the file.
+static int read_up_to(int fd, char *to, size_t size, size_t *done) {
+    for (*done = 0; *done < size;) {
+        ssize_t count = read(fd, to + *done, size - *done);
+        if (count == 0)
+            break;
+        if (count > 0)
+            *done += (size_t)count;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+static int read_stream(Task *task, Reading *reading) {
+    Buffer buffer = {0};
+    for (size_t done = STREAM_STEP; done == STREAM_STEP; buffer.count += done) {
+        if (buffer.count >= max_stream_size)
+            return EFBIG;
+        VEC_RESERVE(task, buffer, STREAM_STEP);
+        int error = read_up_to(reading->fd, buffer.items + buffer.count, STREAM_STEP, &done);
+        if (error)
+            return error;
+    }
+    reading->contents = buffer_str(&buffer);
+    return 0;
+}
+
+static void read_open_file(Task *task, void *arg) {
+    Reading *reading = arg;
+    struct stat status;
+    if (fstat(reading->fd, &status) != 0) {
+        reading->error = errno;
+    } else if (!S_ISREG(status.st_mode)) {
+        reading->error = read_stream(task, reading);
+    } else if (status.st_size >= MAP_FROM) {
+        reading->error = map_file(task, reading, (size_t)status.st_size);
+    } else {
+        char *bytes = arena_alloc(task, (size_t)status.st_size, CACHE_LINE);
+        reading->contents.data = bytes;
+        reading->error =
+            read_up_to(reading->fd, bytes, (size_t)status.st_size, &reading->contents.size);
+    }
+}
+
+int file_try_read(Task *task, const char *path, Str *contents) {
+    Reading reading = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
+    if (reading.fd < 0)
+        return errno;
+    bool finished = task_run(task, read_open_file, &reading);
+    close(reading.fd);
+    if (!finished)
+        task_unwind(task);
+    if (reading.error == ENOMEM)
+        task_out_of_memory(task);
+    *contents = reading.contents;
+    return reading.error;
+}
+
+Str file_read(Task *task, const char *path) {
+    Str contents = {0};
+    int error = file_try_read(task, path, &contents);
+    if (error)
+        diag_fail(task, "cannot-open", "cannot open %s: %s", path, diag_strerror(task, error));
+    return contents;
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+const char *path_join(Task *task, Str dir, const char *name) {
+    if (name[0] == '/' || dir.size == 0)
+        return name;
+    Buffer path = {0};
+    buffer_add(task, &path, dir.data, dir.size);
+    if (!str_ends_with(dir, STR("/")))
+        VEC_PUSH(task, path, '/');
+    buffer_add_text(task, &path, name);
+    return buffer_text(task, &path);
+}
+
+Str path_directory(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return (Str){path, slash ? (size_t)(slash + 1 - path) : 0};
+}

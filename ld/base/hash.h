@@ -1,0 +1,11 @@
+// The hash of every table that the linker keeps for itself.
+#pragma once
+
+#include "base/str.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static inline uint64_t hash_of(Str key) {
+    return XXH3_64bits(key.data, key.size);
+}

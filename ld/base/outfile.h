@@ -1,0 +1,16 @@
+// Writing a file so that it appears complete or not at all.
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct OutFile OutFile;
+
+// Starts a file of `size` bytes for `path`; "-" is standard output. Until outfile_commit nothing
+// changes at `path`, and job_clean_up removes every trace.
+OutFile *outfile_create(Task *task, const char *path, uint64_t size, bool executable);
+// From any thread. Bytes that nobody writes are zero.
+void outfile_write(Task *task, OutFile *file, uint64_t offset, const void *data, size_t size);
+void outfile_commit(Task *task, OutFile *file);
+
+// All three steps for a file that is not executable.
+void outfile_save(Task *task, const char *path, Str contents);

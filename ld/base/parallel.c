@@ -1,0 +1,203 @@
+// A pool that starts at the first large loop. The caller works too, so a loop is finished even if
+// no thread can start.
+#include "base/parallel.h"
+
+#include "base/diag.h"
+
+#include <signal.h>
+
+enum {
+    COST_TO_START = 2000000, // Several times the cost of a first thread and its arena.
+    COST_TO_WAKE = 150000,
+    BATCHES_PER_THREAD = 32,
+    WORKER_STACK = 1 << 20,
+};
+
+typedef struct {
+    ItemFn *fn;
+    void *arg;
+    size_t count, batch;
+    atomic_size_t next;
+    atomic_bool failed;
+} Loop;
+
+typedef struct {
+    _Alignas(CACHE_LINE) Task task;
+    pthread_t thread;
+    Pool *pool;
+} Worker;
+
+struct Pool {
+    pthread_mutex_t lock;
+    pthread_cond_t wake, idle;
+    Loop *loop;          // Null between loops.
+    uint64_t generation; // Counts loops, so that a worker joins each once.
+    unsigned busy;
+    bool stopping;
+    unsigned worker_count;
+    Worker *workers;
+};
+
+// One thread's place in a loop, which survives a failed item.
+typedef struct {
+    Loop *loop;
+    size_t at, end;
+} Cursor;
+
+static void run_items(Task *task, void *arg) {
+    Cursor *cursor = arg;
+    Loop *loop = cursor->loop;
+    while (!task->job->out_of_memory) {
+        if (cursor->at == cursor->end) {
+            cursor->at = atomic_fetch_add(&loop->next, loop->batch);
+            if (cursor->at >= loop->count)
+                return;
+            cursor->end = min_u64(cursor->at + loop->batch, loop->count);
+        }
+        size_t item = cursor->at++;
+        if (loop->batch < loop->count)
+            task->item = item;
+        loop->fn(task, loop->arg, item);
+    }
+    loop->failed = true;
+}
+
+static void work(Task *task, Loop *loop) {
+    bool was_in_loop = task->in_loop;
+    task->in_loop = true;
+    Cursor cursor = {.loop = loop};
+    while (!task_run(task, run_items, &cursor))
+        loop->failed = true;
+    task->in_loop = was_in_loop;
+}
+
+static void *serve(void *arg) {
+    Worker *worker = arg;
+    Pool *pool = worker->pool;
+    uint64_t seen = 0;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        if (!pool->loop || seen == pool->generation) {
+            pthread_cond_wait(&pool->wake, &pool->lock);
+            continue;
+        }
+        Loop *loop = pool->loop;
+        seen = pool->generation;
+        pool->busy++;
+        pthread_mutex_unlock(&pool->lock);
+        work(&worker->task, loop);
+        pthread_mutex_lock(&pool->lock);
+        if (--pool->busy == 0)
+            pthread_cond_signal(&pool->idle);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void start_pool(Task *task) {
+    Job *job = task->job;
+    Pool *pool = NEW(task, Pool);
+    *pool = (Pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                   .workers = NEW_ARRAY(task, Worker, job->threads - 1)};
+    job->pool = pool;
+
+    // Workers inherit this mask, so the host's signals keep going to the host's threads.
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK);
+    for (; pool->worker_count < job->threads - 1; pool->worker_count++) {
+        Worker *worker = &pool->workers[pool->worker_count];
+        *worker = (Worker){.task = {.job = job}, .pool = pool};
+        if (pthread_create(&worker->thread, &attributes, serve, worker) != 0)
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+// Each list is in item order already, and an item's messages are all in one of them.
+static Message *merge_messages(Message *a, Message *b) {
+    Message *merged = NULL, **end = &merged;
+    while (a && b) {
+        Message **lesser = a->item <= b->item ? &a : &b;
+        *end = *lesser;
+        end = &(*lesser)->next;
+        *lesser = *end;
+    }
+    *end = a ? a : b;
+    return merged;
+}
+
+static void append_messages(Task *task, Message *messages) {
+    while (messages) {
+        Message *next = messages->next;
+        diag_append(task, messages);
+        messages = next;
+    }
+}
+
+static void share(Task *task, Pool *pool, Loop *loop) {
+    Message *earlier = diag_take(task);
+    pthread_mutex_lock(&pool->lock);
+    pool->loop = loop;
+    pool->generation++;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
+
+    work(task, loop);
+
+    pthread_mutex_lock(&pool->lock);
+    pool->loop = NULL;
+    while (pool->busy)
+        pthread_cond_wait(&pool->idle, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+
+    Message *messages = diag_take(task);
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        messages = merge_messages(messages, diag_take(&pool->workers[i].task));
+    append_messages(task, earlier);
+    append_messages(task, messages);
+}
+
+static bool is_worth_threads(const Task *task, size_t count, uint64_t cost) {
+    const Job *job = task->job;
+    if (job->threads < 2 || count < 2 || task->in_loop)
+        return false;
+    return job->always_parallel || cost >= (job->pool ? COST_TO_WAKE : COST_TO_START);
+}
+
+void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg) {
+    if (count == 0)
+        return;
+    Job *job = task->job;
+    Loop loop = {.fn = fn, .arg = arg, .count = count, .batch = count};
+    if (is_worth_threads(task, count, cost)) {
+        if (!job->pool)
+            start_pool(task);
+        loop.batch = max_u64(count / ((size_t)job->threads * BATCHES_PER_THREAD), 1);
+        share(task, job->pool, &loop);
+    } else {
+        work(task, &loop);
+    }
+    if (loop.failed)
+        task_unwind(task);
+}
+
+void parallel_stop(Job *job) {
+    Pool *pool = job->pool;
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        pthread_join(pool->workers[i].thread, NULL);
+    pthread_cond_destroy(&pool->wake);
+    pthread_cond_destroy(&pool->idle);
+    pthread_mutex_destroy(&pool->lock);
+    job->pool = NULL;
+}

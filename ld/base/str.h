@@ -1,0 +1,47 @@
+// Borrowed runs of bytes: names, text and file contents.
+#pragma once
+
+#include "base/bytes.h"
+
+// Not NUL-terminated unless its source says so.
+typedef struct {
+    const char *data;
+    size_t size;
+} Str;
+
+#define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
+// The arguments of a "%.*s".
+#define STR_ARG(str) (int)(str).size, (str).data
+
+static inline Str str_of(const char *text) {
+    return (Str){text, strlen(text)};
+}
+
+static inline bool str_equal(Str a, Str b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool str_starts_with(Str str, Str prefix) {
+    return str.size >= prefix.size && str_equal((Str){str.data, prefix.size}, prefix);
+}
+
+static inline bool str_ends_with(Str str, Str suffix) {
+    return str.size >= suffix.size &&
+           str_equal((Str){str.data + str.size - suffix.size, suffix.size}, suffix);
+}
+
+static inline Str str_skip(Str str, size_t count) {
+    return (Str){str.data + count, str.size - count};
+}
+
+static inline bool text_equal(const char *a, const char *b) {
+    return a[0] == b[0] && strcmp(a, b) == 0;
+}
+
+// What follows `prefix` in `text`, or null if it starts otherwise.
+static inline const char *text_after(const char *text, const char *prefix) {
+    for (; *prefix; text++, prefix++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
+}

@@ -1,0 +1,72 @@
+// Unwinding, cleanups, and the life of a job.
+#include "base/task.h"
+
+#include "base/arena.h"
+
+struct Cleanup {
+    Cleanup *next;
+    void (*fn)(void *state);
+    void *state;
+};
+
+void job_start(Job *job, Task *task, const amdgpu_ld_hooks *hooks) {
+    *job = (Job){.lock = PTHREAD_MUTEX_INITIALIZER, .threads = 1};
+    if (hooks)
+        job->hooks = *hooks;
+    *task = (Task){.job = job};
+}
+
+void job_clean_up(Job *job) {
+    for (Cleanup *cleanup = job->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->fn(cleanup->state);
+    job->cleanups = NULL;
+}
+
+void job_reset(Job *job, Task *task) {
+    job_clean_up(job);
+    arena_recycle(job);
+    job->out_of_memory = false;
+    job->threads = 1;
+    job->always_parallel = false;
+    *task = (Task){.job = job};
+}
+
+void job_finish(Job *job) {
+    job_clean_up(job);
+    arena_release(job);
+    pthread_mutex_destroy(&job->lock);
+}
+
+bool task_run(Task *task, TaskFn *fn, void *arg) {
+    jmp_buf here;
+    jmp_buf *outer = task->escape;
+    task->escape = &here;
+    if (setjmp(here)) {
+        task->escape = outer;
+        return false;
+    }
+    fn(task, arg);
+    task->escape = outer;
+    return true;
+}
+
+void task_unwind(Task *task) {
+    longjmp(*task->escape, 1);
+}
+
+void task_out_of_memory(Task *task) {
+    task->job->out_of_memory = true;
+    task_unwind(task);
+}
+
+void *task_defer(Task *task, void (*fn)(void *state), size_t size) {
+    Job *job = task->job;
+    Cleanup *cleanup = NEW(task, Cleanup);
+    cleanup->fn = fn;
+    cleanup->state = arena_zeroed(task, 1, size, _Alignof(max_align_t));
+    pthread_mutex_lock(&job->lock);
+    cleanup->next = job->cleanups;
+    job->cleanups = cleanup;
+    pthread_mutex_unlock(&job->lock);
+    return cleanup->state;
+}

@@ -1,0 +1,20 @@
+// The untyped half of vec.h.
+#include "base/vec.h"
+
+#include <stdlib.h>
+
+void *vec_grow(Task *task, const void *items, size_t count, size_t *capacity, size_t more,
+               size_t item_size) {
+    size_t wanted = max_u64(count + more, max_u64(2 * *capacity, 4));
+    void *grown = arena_array(task, wanted, item_size, _Alignof(max_align_t));
+    if (count)
+        memcpy(grown, items, count * item_size);
+    *capacity = wanted;
+    return grown;
+}
+
+void vec_sort(void *items, size_t count, size_t item_size,
+              int (*compare)(const void *, const void *)) {
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}

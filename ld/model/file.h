@@ -1,0 +1,95 @@
+// An input: an object, an archive member, a shared object, or the linker itself.
+#pragma once
+
+#include "base/vec.h"
+#include "model/config.h"
+#include "target/elf.h"
+#include "target/target_id.h"
+
+typedef struct Section Section;
+typedef struct Symbol Symbol;
+
+typedef enum { FILE_OBJECT, FILE_BITCODE, FILE_SHARED, FILE_INTERNAL } FileKind;
+
+// A section group. Of the COMDAT groups with one signature, the first to be loaded is kept.
+typedef struct {
+    uint32_t header;    // The index of its SHT_GROUP section.
+    uint32_t signature; // A symbol index.
+    uint32_t member_count;
+    bool is_comdat, is_kept;
+    const char *members; // 32-bit section indices.
+    Symbol *key;         // The signature's entry in the symbol table, where the winner is marked.
+} Group;
+
+typedef struct InputFile {
+    FileKind kind;
+    const char *name;    // The path, or a member's name.
+    const char *archive; // Null unless it is a member.
+    const char *path;    // The file on disk that holds `bytes`; null for memory.
+    Str bytes;
+    InputMode mode;
+    Target target;
+
+    bool is_lazy;   // Joins the link only if it defines a symbol that is needed.
+    bool is_parsed; // The fields below are set. A member that an index stands for may never be.
+    bool is_loaded;
+    uint32_t ordinal; // Its place in Link.objects.
+
+    // For a lazy file, who brought it in: a file, or else an option.
+    const Symbol *extracted_for;
+    const struct InputFile *extracted_by;
+    const char *extracted_by_option;
+
+    const ElfSection *headers;
+    uint32_t header_count;
+    Section **section_at; // By header index; null for tables that only describe other sections.
+    Section *sections;
+    uint32_t section_count;
+    Group *groups;
+    uint32_t group_count;
+    const ElfSection *address_significance; // .llvm_addrsig
+
+    // Validated: every name is terminated, and every section index is in range.
+    const ElfSymbol *elf_symbols; // Null in the internal file.
+    const char *extended_indices; // SHT_SYMTAB_SHNDX
+    const char *names;
+    uint32_t symbol_count, first_global;
+    Symbol **globals; // From first_global on. Locals stay raw.
+    bool has_common, has_lds, has_versioned_names;
+
+    uint32_t *local_got_slots; // By symbol index, plus 1; null if no local has a slot.
+    uint32_t *output_indices;  // By symbol index, when relocations are kept.
+
+    struct SharedInfo *shared; // FILE_SHARED
+    void *bitcode;             // FILE_BITCODE: belongs to the LTO host.
+} InputFile;
+
+typedef VEC(InputFile *) FileVec;
+
+typedef struct SharedInfo {
+    const char *soname;
+    bool is_needed;
+    bool has_dependencies;      // It names other shared objects, which may define what it lacks.
+    const char **version_names; // By symbol index; null where there is none.
+} SharedInfo;
+
+// "a.o" or "libx.a(a.o)"
+const char *file_label(Task *task, const InputFile *file);
+
+static inline Symbol *file_global(const InputFile *file, uint32_t index) {
+    return file->globals[index - file->first_global];
+}
+
+static inline const char *file_symbol_name(const InputFile *file, uint32_t index) {
+    return file->names + file->elf_symbols[index].st_name;
+}
+
+// The section in which this file's own record puts a symbol; null if undefined, absolute, common
+// or LDS.
+static inline Section *file_symbol_section(const InputFile *file, uint32_t index) {
+    uint32_t at = file->elf_symbols[index].st_shndx;
+    if (at < SHN_LORESERVE)
+        return file->section_at[at];
+    return at == SHN_XINDEX ? file->section_at[load32(file->extended_indices + 4 * (size_t)index)]
+                            : NULL;
+}

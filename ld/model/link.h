@@ -1,0 +1,148 @@
+// Everything that a link knows, in fields grouped by the pass that sets them.
+#pragma once
+
+#include "base/diag.h"
+#include "base/outfile.h"
+#include "base/parallel.h"
+#include "base/strmap.h"
+#include "model/output.h"
+#include "model/symbol_table.h"
+
+// A bounded range of one file's sections or symbols: the item of most parallel loops. Whole files
+// would not do, since after LTO the link is one object.
+typedef struct {
+    InputFile *file;
+    uint32_t first, end;
+} Run;
+
+typedef VEC(Run) RunVec;
+
+#define RUN_EACH_SECTION(section, run)                                                             \
+    for (Section *section = (run)->file->sections + (run)->first;                                  \
+         section < (run)->file->sections + (run)->end; section++)
+
+// A name in an archive's index.
+typedef struct {
+    Str name;
+    InputFile *member;
+} IndexEntry;
+
+// What resolution meets next on the command line: a file, or an archive by its index.
+typedef struct {
+    InputFile *file;
+    IndexEntry *index;
+    size_t index_count;
+} Input;
+
+// A word that the loader fills: with the address of symbol `symbol` of `file`, plus the addend.
+typedef struct {
+    const Section *section;
+    uint64_t offset;
+    const InputFile *file;
+    int64_t addend;
+    uint32_t symbol;
+} DynamicReloc;
+
+typedef VEC(DynamicReloc) DynamicRelocVec;
+
+// The sections that the linker makes. Each is null if this kind of link has none.
+typedef struct {
+    Synthetic *build_id, *dynsym, *versym, *verdef, *verneed, *gnu_hash, *hash, *dynstr;
+    Synthetic *rela_dyn, *relr_dyn, *eh_frame_hdr, *eh_frame, *dynamic, *got, *relro_padding;
+    Synthetic *symtab, *symtab_shndx, *shstrtab, *strtab;
+} Synthetics;
+
+typedef struct {
+    const char *name;
+    uint64_t start_ns, end_ns; // CLOCK_MONOTONIC
+    uint64_t cpu_ns;           // Of all threads.
+} PassTime;
+
+// A file that is written beside the output, and only if the link succeeds.
+typedef struct {
+    const char *path;
+    Str contents;
+} Report;
+
+struct Link {
+    Config *config;
+    const struct LtoHost *lto; // Null unless the program can compile bitcode.
+    bool to_memory;
+    bool needs_lto;           // Bitcode was met and there is no host.
+    bool is_finished;         // A pass has done all that was asked; no output follows.
+    VEC(PassTime) pass_times; // Under --time-trace.
+
+    // read_inputs
+    Script script;
+    VEC(Input) inputs;
+    TextVec files_read; // Paths, in order, with repeats.
+    const char *output_path;
+
+    // resolve_symbols
+    SymbolTable symbols;
+    FileVec objects; // Loaded objects and bitcode, in load order.
+    FileVec shared_objects;
+    InputFile *internal; // Owns the symbols that the linker defines. Not in `objects`.
+    size_t internal_capacity;
+    SymbolVec roots; // Named by an option or a script.
+    const char *entry_name;
+
+    // index_files
+    RunVec section_runs; // Over `objects`.
+    RunVec symbol_runs;  // Over `objects`, then from create_synthetic on over `internal` too.
+    size_t section_count, symbol_count; // Totals, for the cost of loops.
+    size_t global_count, loaded_reloc_count;
+
+    // merge_targets
+    Target target;
+
+    // define_symbols and export_symbols
+    bool is_dynamic; // The output has .dynamic and .dynsym.
+    VEC(struct ReservedSymbol) reserved;
+
+    // create_synthetic
+    Synthetics synthetic;
+    SectionVec
+        made_sections; // Those above, commons and more, in the order in which they are placed.
+
+    // mark_live, under --why-live: by section ordinal, the section that first reached each one.
+    // A root has itself.
+    const Section **reached_from;
+
+    // The passes of ld/amdgpu.
+    struct Gpu *gpu;
+
+    // scan_relocations
+    DynamicRelocVec relative_relocs, symbolic_relocs;
+    bool has_text_relocations;
+
+    // plan_layout to assign_offsets
+    Layout layout;
+
+    // write_image: `image` if to_memory, else `file`.
+    char *image;
+    OutFile *file;
+
+    VEC(Report) reports;
+};
+
+// The name for a message: demangled, unless --no-demangle.
+const char *link_name_label(Task *task, const Link *link, const char *name);
+// The name of a file's symbol for a message; a section symbol gives the section's.
+const char *link_symbol_label(Task *task, const Link *link, const InputFile *file, uint32_t index);
+// "a.o:(function f: .text+0x8)" where a symbol covers the offset, else as section_place.
+const char *link_place(Task *task, const Link *link, const Section *section, uint64_t offset);
+
+// Makes the internal file the owner of `symbol`, ready to be defined. Not after create_synthetic.
+void link_adopt(Task *task, Link *link, Symbol *symbol);
+
+// An empty live section of the internal file, added to made_sections. Before match_sections.
+// It is left out of the output if it stays empty.
+Synthetic *link_add_section(Task *task, Link *link, const char *name, uint32_t type, uint32_t flags,
+                            uint64_t align);
+// The same, for a section that its maker places.
+Synthetic *link_new_section(Task *task, Link *link, const char *name, uint32_t type, uint32_t flags,
+                            uint64_t align);
+
+// Queues a report for commit_output; "-" goes to the message hook instead.
+void link_report(Task *task, Link *link, const char *id, const char *path, Buffer text);

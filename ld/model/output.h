@@ -1,0 +1,128 @@
+// The layout: output sections and segments, and the script commands that shape them.
+// The default layout is the empty script, in which every section is an orphan.
+#pragma once
+
+#include "model/symbol.h"
+
+typedef enum {
+    STEP_ASSIGN,
+    STEP_ASSERT,
+    STEP_DATA,
+    STEP_MEMBERS, // Input sections: what one rule took, or the orphans.
+    STEP_OUTPUT,
+} StepKind;
+
+// A script command together with what it came to.
+typedef struct {
+    StepKind kind;
+    const Command *command; // Null for what the linker adds.
+    Symbol *symbol;         // STEP_ASSIGN: null for dot, and for a PROVIDE that nothing needs.
+    OutputSection *output;  // STEP_OUTPUT
+    SectionVec members;     // STEP_MEMBERS
+    uint64_t address, size; // Dot before the step, and how far the step moved it.
+    uint64_t data;          // STEP_DATA
+} Step;
+
+typedef VEC(Step *) StepVec;
+
+typedef struct {
+    const RegionSpec *spec;
+    uint64_t origin, length;
+    uint64_t next; // The first address that is still free.
+} Region;
+
+typedef struct {
+    uint32_t type, flags;
+    OutputSection *first, *last;
+    bool has_headers; // It starts with the ELF and program headers.
+    const PhdrSpec *spec;
+    uint64_t load_offset; // Load address minus address.
+    uint64_t offset, address, load_address, file_size, memory_size, align;
+} Segment;
+
+struct OutputSection {
+    uint64_t address, load_address, offset, size;
+    const char *name;
+    const OutputSpec *spec; // Null for an orphan.
+    StepVec steps;
+    Section anchor; // Empty, at offset 0: symbols that count from this section are defined in it.
+
+    uint32_t type, flags, entsize;
+    uint64_t align;
+    uint32_t fill; // Repeated, little-endian, in the gaps between members.
+    bool has_members, is_relro, is_dropped;
+    bool starts_page;   // It opens a segment, so the default layout moves it to a new page.
+    bool is_referenced; // By a script expression, which keeps it even when empty.
+    uint32_t rank;
+
+    Region *region, *load_region;
+    TextVec phdrs;
+    Segment *load;
+
+    uint32_t index;                    // In the section header table.
+    uint32_t name_offset;              // In .shstrtab.
+    uint32_t symbol_index;             // Of its section symbol, when relocations are kept.
+    OutputSection *relocations;        // The section that keeps them.
+    const OutputSection *info_section; // Gives sh_info: the section that this one relocates.
+    VEC(Str) compressed;               // When not empty, these blocks are its bytes in the file.
+};
+
+typedef VEC(OutputSection *) OutputVec;
+
+// `member` points to each input section's pointer in turn. `break` ends only one step.
+#define OUTPUT_EACH_MEMBER(member, output)                                                         \
+    VEC_EACH (step_, (output)->steps)                                                              \
+        VEC_EACH (member, (*step_)->members)
+
+// One pattern of a script's input rule, and where its sections go.
+typedef struct {
+    const InputRule *rule;
+    const SectionPattern *pattern;
+    OutputSection *output;
+    Step *step;
+} Match;
+
+typedef struct {
+    StepVec steps; // Top-level assignments and output sections, in their final order.
+    VEC(Match) matches;
+    VEC(Region) regions;
+    OutputVec sections; // Those that get a header, in order; sections.items[i]->index is i + 1.
+    VEC(Segment *) segments;
+    OutputSection headers; // The ELF and program headers, for symbols such as __ehdr_start.
+    bool headers_are_loaded;
+    uint64_t entry;
+    uint64_t section_table_offset, file_size;
+} Layout;
+
+// The section that is placed for `section`: itself, or the one that took its contents.
+static inline const Section *section_placed(const Section *section) {
+    return section->parent ? section->parent : section;
+}
+
+// Where byte `offset` of a live or folded section lies in its output section.
+static inline uint64_t section_output_offset(const Section *section, uint64_t offset) {
+    if (section->pieces) {
+        const Piece *piece = section_piece_at(section, offset);
+        offset = offset - piece->offset + piece->output_offset;
+    }
+    return section_placed(section)->offset + offset;
+}
+
+static inline uint64_t section_address(const Section *section, uint64_t offset) {
+    return section_placed(section)->output->address + section_output_offset(section, offset);
+}
+
+// Whether byte `offset` of the section is in the output.
+static inline bool section_keeps(const Section *section, uint64_t offset) {
+    return section_has_address(section) &&
+           (!section->pieces || section_piece_at(section, offset)->output_offset != PIECE_DEAD);
+}
+
+// 0 for a symbol that is undefined or was left out.
+static inline uint64_t symbol_address(const Symbol *symbol) {
+    if (symbol->kind == SYMBOL_DEFINED)
+        return section_has_address(symbol->section)
+                   ? section_address(symbol->section, symbol->value)
+                   : 0;
+    return symbol_is_defined(symbol) ? symbol->value : 0;
+}

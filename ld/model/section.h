@@ -1,0 +1,141 @@
+// An input section, or one that the linker makes. Its bytes are borrowed and never written to.
+#pragma once
+
+#include "amdgpu-ld/relocs.h"
+#include "model/file.h"
+
+typedef struct Link Link;
+typedef struct OutputSection OutputSection;
+
+typedef enum {
+    SECTION_PLAIN,
+    SECTION_MERGE,     // Strings or constants. Its pieces go to a synthetic `parent`.
+    SECTION_EH_FRAME,  // Unwind records. Likewise.
+    SECTION_SYNTHETIC, // The first field of a Synthetic.
+} SectionKind;
+
+typedef enum {
+    SECTION_LIVE,
+    SECTION_UNREACHED, // --gc-sections found no use for it.
+    SECTION_DISCARDED, // By COMDAT, /DISCARD/ or stripping, or because it only informs the linker.
+    SECTION_FOLDED,    // --icf: `parent` stands for it.
+} SectionState;
+
+// A string, a constant or an unwind record. It ends where the next one starts.
+typedef struct {
+    uint32_t offset;
+    uint32_t output_offset; // In the parent, or PIECE_DEAD.
+} Piece;
+
+#define PIECE_DEAD UINT32_MAX
+
+struct Section {
+    InputFile *file;
+    const char *name;
+    const char *data; // Null for SHT_NOBITS. Compressed sections are inflated by split_sections.
+    uint64_t size;
+    const char *relocs; // Raw records; see section_reloc.
+    uint32_t reloc_count;
+    uint32_t flags;
+    uint32_t type;
+    uint8_t align_log2;
+    uint8_t kind;          // SectionKind
+    _Atomic uint8_t state; // SectionState
+    bool has_addends : 1;  // RELA, not REL.
+    bool is_kept : 1;      // By KEEP.
+
+    OutputSection *output; // Null for a section that is left out, or split into pieces.
+    uint64_t offset;       // In the output section.
+
+    Section *parent;
+    Piece *pieces; // With one more entry than piece_count, whose offset is the size.
+    uint32_t piece_count;
+    uint32_t index; // Of its header; 0 if it has none.
+    uint32_t entsize;
+    uint32_t group;   // 1 + its index in the file's groups; 0 if it is in none.
+    uint32_t rule;    // 1 + its index in Layout.matches; 0 for an orphan.
+    uint32_t ordinal; // Its place among all the link's sections, in input order.
+};
+
+typedef VEC(Section *) SectionVec;
+
+// A section whose bytes are made while the output is written, in parts that may be written by
+// different threads. One whose bytes are known earlier leaves `write` null and sets `data`.
+typedef struct Synthetic Synthetic;
+typedef void SyntheticWriter(Task *task, const Link *link, const Synthetic *self, size_t part,
+                             char *to);
+struct Synthetic {
+    Section section;
+    SyntheticWriter *write; // Fills every byte of the part, which starts at `to`.
+    size_t part_count;
+    const uint64_t *part_offsets; // part_count + 1 of them; null for one part.
+    void *state;
+    const Section *linked; // Gives sh_link.
+    uint32_t info;
+    bool keep_if_empty;
+};
+
+typedef struct {
+    const amdgpu_reloc *row;
+    uint64_t offset;
+    int64_t addend;
+    uint32_t symbol;
+} Reloc;
+
+_Noreturn void section_reject_reloc(Task *task, const Section *section, size_t index);
+
+static inline const ElfReloc *section_raw_reloc(const Section *section, size_t index) {
+    return (const ElfReloc *)(section->relocs + index * (section->has_addends ? sizeof(Elf64_Rela)
+                                                                              : sizeof(Elf64_Rel)));
+}
+
+// Decodes a REL or RELA record, and fails on a bad one. Records are checked here and not on entry,
+// so that the millions in debug sections are read only once.
+static inline Reloc section_reloc(Task *task, const Section *section, size_t index) {
+    const ElfReloc *raw = section_raw_reloc(section, index);
+    const amdgpu_reloc *row = amdgpu_reloc_by_type(raw->r_type);
+    if (!row || row->form == AMDGPU_RELOC_BASE || raw->r_symbol >= section->file->symbol_count ||
+        !range_fits(raw->r_offset, row->bytes, section->size))
+        section_reject_reloc(task, section, index);
+    int64_t addend = section->has_addends
+                         ? raw->r_addend
+                         : amdgpu_reloc_read_addend(row, section->data + raw->r_offset);
+    return (Reloc){row, raw->r_offset, addend, raw->r_symbol};
+}
+
+static inline SectionState section_state(const Section *section) {
+    return atomic_load_explicit(&section->state, memory_order_relaxed);
+}
+
+static inline void section_set_state(Section *section, SectionState state) {
+    atomic_store_explicit(&section->state, (uint8_t)state, memory_order_relaxed);
+}
+
+static inline bool section_is_live(const Section *section) {
+    return section_state(section) == SECTION_LIVE;
+}
+
+// Whether what it defines has an address in the output.
+static inline bool section_has_address(const Section *section) {
+    SectionState state = section_state(section);
+    return state == SECTION_LIVE || state == SECTION_FOLDED;
+}
+
+static inline uint64_t section_align(const Section *section) {
+    return (uint64_t)1 << section->align_log2;
+}
+
+static inline bool section_is_debug(const Section *section) {
+    return !(section->flags & SHF_ALLOC) && text_after(section->name, ".debug");
+}
+
+// The piece that holds `offset`; the last one for an offset beyond the end.
+Piece *section_piece_at(const Section *section, uint64_t offset);
+
+// Replaces the section's bytes by a copy and returns it for patching. Each call copies.
+char *section_edit(Task *task, Section *section);
+
+// "a.o:(.text)"
+const char *section_label(Task *task, const Section *section);
+// "a.o:(.text+0x8)"
+const char *section_place(Task *task, const Section *section, uint64_t offset);

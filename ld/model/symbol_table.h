@@ -1,0 +1,27 @@
+// Finds the Symbol of a name. Threads may intern at the same time, once room is reserved.
+#pragma once
+
+#include "model/symbol.h"
+
+typedef struct {
+    _Atomic uintptr_t *slots;
+    size_t capacity;
+    atomic_size_t count;
+} SymbolTable;
+
+// Makes room for `more` names. Not while other threads use the table.
+void symbol_table_reserve(Task *task, SymbolTable *table, size_t more);
+
+// Sets symbols[i] to the Symbol of names[i], making those that are new. The names must be
+// NUL-terminated and outlive the link.
+void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, size_t count,
+                             Symbol **symbols);
+
+// Reserves, then interns one name.
+Symbol *symbol_table_intern(Task *task, SymbolTable *table, const char *name);
+
+// Null if no file has the name. The symbol may still be unseen.
+Symbol *symbol_table_find(const SymbolTable *table, Str name);
+
+// An unseen symbol that no table knows.
+Symbol *symbol_new(Task *task, Str name);
