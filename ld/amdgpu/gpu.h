@@ -1,0 +1,82 @@
+// What the passes of this folder share.
+#pragma once
+
+#include "amdgpu/passes.h"
+#include "target/descriptor.h"
+
+// The numbers that a kernel's metadata states.
+typedef enum {
+    FIGURE_VGPRS, // With the AGPRs, where the two share a register file.
+    FIGURE_AGPRS,
+    FIGURE_SGPRS,
+    FIGURE_LDS,
+    FIGURE_STACK,
+    FIGURE_DYNAMIC_STACK,
+    FIGURE_WORKGROUP_SIZE,
+    FIGURE_COUNT,
+} Figure;
+
+// A global descriptor that won resolution.
+typedef struct {
+    InputFile *file;
+    uint32_t index; // Of the descriptor's symbol.
+    Symbol *global;
+    Section *section;
+    uint64_t offset;
+    Section *code; // Null unless the entry point is in a section.
+    uint64_t code_offset;
+
+    struct Function *function; // Null unless it is live and has a resource record.
+    uint32_t barrier_count;
+    bool is_listed; // The output's metadata has an entry for it.
+    // What the call graph asks for; after merge_metadata, if it is listed, what its entry says.
+    uint64_t figures[FIGURE_COUNT];
+} Kernel;
+
+// An object's .amdgpu.info and .amdgpu.strtab.
+typedef struct {
+    Section *records;
+    const Section *strings; // May be null.
+} InfoSections;
+
+typedef struct Gpu {
+    const Processor *processor; // Null if it is unknown.
+
+    // The survey. Every list is in input order.
+    VEC(Kernel) kernels;
+    SectionVec notes;
+    VEC(InfoSections) infos;
+    SymbolVec predicates; // Undefined then, and perhaps with repeats.
+    SymbolVec oddities;   // Undefined or absolute, with the type OBJECT.
+    bool has_lds;
+
+    Synthetic *note;
+    Symbol *lds_end; // Null unless the linker defines it.
+    struct CallGraph *graph;
+    bool has_metadata;
+} Gpu;
+
+#define PREDICATE_PROCESSOR "__amdgpu_processor_is_"
+#define PREDICATE_FEATURE "__amdgpu_has_"
+
+static inline bool name_is_predicate(const char *name) {
+    return text_after(name, PREDICATE_PROCESSOR) || text_after(name, PREDICATE_FEATURE);
+}
+
+// Returns Link.gpu, surveying the inputs at the first call.
+Gpu *gpu_survey(Task *task, Link *link);
+
+// Null if the symbol is no descriptor.
+Kernel *gpu_kernel_of(const Gpu *gpu, const Symbol *descriptor);
+
+// The descriptor's name without its suffix, and the same for a message.
+Str kernel_name(const Kernel *kernel);
+const char *kernel_label(Task *task, const Link *link, const Kernel *kernel);
+
+static inline bool kernel_is_live(const Kernel *kernel) {
+    return section_is_live(kernel->section);
+}
+
+static inline const char *kernel_descriptor(const Kernel *kernel) {
+    return kernel->section->data + kernel->offset;
+}

@@ -1,0 +1,39 @@
+// The passes that know the GPU, in the order in which they run. All but the first keep their
+// results in Link.gpu.
+#pragma once
+
+#include "model/link.h"
+
+// Sets Link.target from the objects and --mcpu. Also under -r.
+void merge_targets(Task *task, Link *link);
+
+// Defines the feature predicates that are still undefined.
+void resolve_predicates(Task *task, Link *link);
+
+// Makes the section for the merged note, and defines __lds_end. Also under -r.
+void prepare_gpu(Task *task, Link *link);
+
+// Reads the .amdgpu.info records of the live functions, and finds the cycles.
+void build_call_graph(Task *task, Link *link);
+
+// Gives each LDS symbol its offset as its value, and each kernel its size.
+void lay_out_lds(Task *task, Link *link);
+
+// Writes what each kernel and all its callees need into its descriptor.
+void propagate_resources(Task *task, Link *link);
+
+// Replaces the metadata notes by one that lists the live kernels. Also under -r.
+void merge_metadata(Task *task, Link *link);
+
+// Only under -r, after mark_live and before sizes are known: takes the records of definitions that
+// lost or died out of .amdgpu.info.
+void prune_info(Task *task, Link *link);
+
+// Only under -r, after layout: makes string offsets in .amdgpu.info count from the joined table.
+void rebase_info(Task *task, Link *link);
+
+// Warns of what a loader would refuse or get wrong in an amdhsa output.
+void check_loadable(Task *task, Link *link);
+
+// --print-kernels, --kernel-report and --call-graph.
+void report_kernels(Task *task, Link *link);

@@ -1,0 +1,90 @@
+// Questions about the final target, asked as undefined symbols and answered as the constant 0 or 1.
+#include "amdgpu/gpu.h"
+#include "target/features.h"
+
+static void refuse(Task *task, const Symbol *symbol, const char *id, const char *cause) {
+    bool in_file = symbol->file && symbol->file->kind == FILE_OBJECT;
+    diag_error(task, id, "%s%scannot answer %s: %s", in_file ? file_label(task, symbol->file) : "",
+               in_file ? ": " : "", symbol->name, cause);
+}
+
+// A family's name asks whether the target is a member, or is that generic target.
+static bool ask_processor(Task *task, const Processor *target, const Symbol *symbol,
+                          const char *name) {
+    const Processor *asked = processor_by_name(str_of(name));
+    if (!asked) {
+        char *dashed = arena_copy(task, str_of(name));
+        for (char *at = dashed; (at = strchr(at, '_'));)
+            *at = '-';
+        asked = processor_by_name(str_of(dashed));
+    }
+    if (!asked) {
+        refuse(task, symbol, "unknown-predicate",
+               text_printf(task, "there is no processor '%s'", name));
+        return false;
+    }
+    if (processor_is_generic(asked))
+        return target->family == asked->mach;
+    if (processor_is_generic(target)) {
+        refuse(task, symbol, "open-predicate",
+               text_printf(task, "the output is for %s, which runs on a family of processors",
+                           target->name));
+        diag_note(task, "finalise it for one of them with --mcpu, or ask for a feature");
+    }
+    return target == asked;
+}
+
+static bool ask_feature(Task *task, const Processor *target, const Symbol *symbol,
+                        const char *name) {
+    const Feature *feature = feature_by_name(str_of(name));
+    if (!feature) {
+        refuse(task, symbol, "unknown-predicate",
+               text_printf(task, "there is no feature '%s'", name));
+        diag_note(task, "write the name of LLVM's target feature, with '_' for '-'");
+        return false;
+    }
+    if (!processor_is_generic(target))
+        return feature_is_in(feature, target);
+
+    const Processor *with = NULL, *without = NULL, *member;
+    for (size_t i = 0; (member = processor_at(i)); i++)
+        if (member->family == target->mach && member != target)
+            *(feature_is_in(feature, member) ? &with : &without) = member;
+    if (with && without) {
+        refuse(task, symbol, "open-predicate",
+               text_printf(task,
+                           "the output is for %s, in which %s has the feature and %s lacks it",
+                           target->name, with->name, without->name));
+        diag_note(task, "finalise it for one processor with --mcpu");
+    }
+    return with;
+}
+
+static bool ask(Task *task, const Link *link, const Symbol *symbol) {
+    const Processor *target = link->gpu->processor;
+    if (!target) {
+        refuse(task, symbol, "open-predicate", "the output's header names no known processor");
+        return false;
+    }
+    const char *processor = text_after(symbol->name, PREDICATE_PROCESSOR);
+    const char *feature = text_after(symbol->name, PREDICATE_FEATURE);
+    return processor ? ask_processor(task, target, symbol, processor)
+                     : ask_feature(task, target, symbol, feature);
+}
+
+void resolve_predicates(Task *task, Link *link) {
+    VEC_EACH (it, gpu_survey(task, link)->predicates) {
+        Symbol *symbol = *it;
+        if (symbol_is_defined(symbol) || !name_is_predicate(symbol->name))
+            continue; // The user has answered it, or --wrap has renamed it.
+        bool answer = ask(task, link, symbol);
+        link_adopt(task, link, symbol);
+        symbol->kind = SYMBOL_ABSOLUTE;
+        symbol->value = answer;
+        symbol->size = 0;
+        symbol->binding = STB_GLOBAL;
+        symbol->type = STT_NOTYPE;
+        symbol->other = STV_HIDDEN;
+        symbol_mark(symbol, SYMBOL_PREDICATE | SYMBOL_IN_OBJECT);
+    }
+}

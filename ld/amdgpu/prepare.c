@@ -1,0 +1,30 @@
+// The section and the symbol that later passes fill, made while the core still takes new ones.
+#include "amdgpu/gpu.h"
+
+static void define_lds_end(Task *task, Link *link, Gpu *gpu) {
+    Symbol *symbol = gpu->has_lds ? symbol_table_intern(task, &link->symbols, "__lds_end")
+                                  : symbol_table_find(&link->symbols, STR("__lds_end"));
+    if (!symbol || symbol_is_defined(symbol) || (!gpu->has_lds && symbol->kind == SYMBOL_UNSEEN))
+        return;
+    link_adopt(task, link, symbol);
+    symbol->kind = SYMBOL_ABSOLUTE;
+    symbol->value = symbol->size = 0;
+    symbol->binding = STB_GLOBAL;
+    symbol->type = STT_NOTYPE;
+    // An amdhsa runtime reads sizes from the descriptors. Other drivers have only this symbol.
+    if (link->target.os_abi == ELFOSABI_AMDGPU_HSA)
+        symbol->other = STV_HIDDEN;
+    symbol_mark(symbol, SYMBOL_IN_OBJECT);
+    gpu->lds_end = symbol;
+}
+
+void prepare_gpu(Task *task, Link *link) {
+    Gpu *gpu = gpu_survey(task, link);
+    if (!link->config->relocatable)
+        define_lds_end(task, link, gpu);
+    if (gpu->notes.count) {
+        // It stays out of the link unless merge_metadata gives it the place of an input note.
+        gpu->note = link_add_section(task, link, ".note", SHT_NOTE, 0, 4);
+        section_set_state(&gpu->note->section, SECTION_DISCARDED);
+    }
+}
