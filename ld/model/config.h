@@ -138,6 +138,7 @@ typedef struct {
     bool show_help, show_version, version_only;
     const char *map_file; // "-" for -M
     bool cref, trace, print_gc_sections, print_icf_sections, print_memory_usage;
+    const char *gc_sections_file; // Null: print.
     const char *why_extract;
     TextVec why_live, traced_symbols;
     const char *dependency_file, *reproduce;

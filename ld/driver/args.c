@@ -1,0 +1,225 @@
+// Telling options, values, inputs and response files apart, as ld.lld does.
+#include "driver/args.h"
+
+#include "base/diag.h"
+#include "base/file.h"
+#include "driver/actions.h"
+#include "driver/response.h"
+
+#include <errno.h>
+
+// The totals stop files that each name the next one twice.
+enum { MAX_RESPONSE_DEPTH = 64, MAX_RESPONSE_FILES = 65536, MAX_RESPONSE_BYTES = 256 << 20 };
+
+// A response file that is being read.
+typedef struct Nesting {
+    const struct Nesting *outer;
+    const char *path;
+    size_t depth;
+} Nesting;
+
+typedef struct {
+    const Option *option;
+    const char *value; // Null unless it is in the same argument.
+} Spelled;
+
+static const Option *find_unaliased(Str name) {
+    const Option *option = options_find(options_table(), name);
+    return option && option->action == DO_ALIAS
+               ? options_find(options_table(), str_of(option->text))
+               : option;
+}
+
+static Spelled match_word(const char *text) {
+    Str name = {text, (size_t)(strchrnul(text, '=') - text)};
+    const Option *option = name.size > 1 ? find_unaliased(name) : NULL;
+    const char *rest = text + name.size;
+    if (!option || (*rest && !option->value))
+        return (Spelled){0};
+    if (option->value && option->value[0] != '=' && option->value[0] != '[')
+        return (Spelled){option, text + strlen(option->name)};
+    return (Spelled){option, *rest ? rest + 1 : NULL};
+}
+
+static Spelled match_letter(const char *text) {
+    const Option *option = find_unaliased((Str){text, 1});
+    if (!option || (text[1] && !option->value))
+        return (Spelled){0};
+    return (Spelled){option, text[1] ? text + 1 : NULL};
+}
+
+// A word may have one dash or two, but "-omagic" is "-o magic" and "-lto-x" is a library.
+static Spelled match(const char *argument) {
+    if (argument[1] == '-')
+        return match_word(argument + 2);
+    const char *text = argument + 1;
+    bool is_letter = text[0] == 'o' || (text[0] == 'l' && !text_after(text, "library"));
+    Spelled word = is_letter ? (Spelled){0} : match_word(text);
+    return word.option ? word : match_letter(text);
+}
+
+static void report_unknown(Task *task, const ArgParser *parser, const char *argument) {
+    if (parser->is_host_link)
+        return;
+    const char *text = argument + strspn(argument, "-");
+    Str name = {text, strcspn(text, "=")};
+    const Option *nearest = options_nearest(options_table(), name);
+    if (text_after(argument, "-Wl,")) {
+        diag_error(task, "unknown-option", "unknown argument '%s'", argument);
+        diag_note(task, "-Wl, is for the compiler; give the linker what follows it");
+    } else if (nearest) {
+        diag_error(task, "unknown-option", "unknown argument '%s', did you mean '%s%s'", argument,
+                   option_label(task, nearest),
+                   find_unaliased(str_of(nearest->name))->value ? text + name.size : "");
+    } else {
+        diag_error(task, "unknown-option", "unknown argument '%s'; --help lists the options",
+                   argument);
+    }
+}
+
+// An option for LTO that the plugin has no word for. A link of objects does not need it, and the
+// plugin refuses it by name.
+static bool is_other_lto_option(const char *argument) {
+    return text_after(argument, "--lto-") || text_after(argument, "--lto=") ||
+           text_after(argument, "--no-lto-") || text_after(argument, "--thinlto-");
+}
+
+static void take_option(Task *task, ArgParser *parser, const char *argument) {
+    Spelled spelled = match(argument);
+    const Option *option = spelled.option;
+    if (!option && is_other_lto_option(argument)) {
+        VEC_PUSH(task, parser->config->lto_options, argument);
+    } else if (!option) {
+        report_unknown(task, parser, argument);
+    } else if (!spelled.value && option->value && option->value[0] == '=') {
+        parser->pending = option;
+        parser->pending_spelling = argument;
+    } else {
+        option_apply(task, parser, option, argument, spelled.value);
+    }
+}
+
+static void take(Task *task, ArgParser *parser, const char *argument, const Nesting *nesting);
+
+static void check_nesting(Task *task, const Nesting *here) {
+    for (const Nesting *outer = here->outer; outer; outer = outer->outer)
+        if (text_equal(outer->path, here->path))
+            diag_fail(task, "bad-response-file", "response file %s includes itself, in %s",
+                      here->path, here->outer->path);
+    if (here->depth > MAX_RESPONSE_DEPTH)
+        diag_fail(task, "bad-response-file", "%s: response files nest more than %d deep",
+                  here->path, MAX_RESPONSE_DEPTH);
+}
+
+// False if the argument is no response file after all, but a value or a file name with an @.
+static bool expand(Task *task, ArgParser *parser, const char *argument, const Nesting *outer) {
+    Nesting here = {outer, argument + 1, outer ? outer->depth + 1 : 1};
+    check_nesting(task, &here);
+    Str bytes = {0};
+    int error = file_try_read(task, here.path, &bytes);
+    if (error == ENOENT && (parser->pending || file_exists(argument)))
+        return false;
+    if (error) {
+        diag_error(task, "cannot-open", "cannot open response file %s: %s", here.path,
+                   diag_strerror(task, error));
+        return true;
+    }
+    parser->response_bytes += bytes.size;
+    if (++parser->response_count > MAX_RESPONSE_FILES ||
+        parser->response_bytes > MAX_RESPONSE_BYTES)
+        diag_fail(task, "bad-response-file",
+                  "%s: more than %d response files, or more than %d MiB of them", here.path,
+                  MAX_RESPONSE_FILES, MAX_RESPONSE_BYTES >> 20);
+
+    TextVec arguments = response_split(task, source_new(task, here.path, bytes));
+    VEC_RESERVE(task, parser->config->arguments, arguments.count);
+    VEC_RESERVE(task, parser->config->inputs, arguments.count);
+    VEC_EACH (each, arguments)
+        take(task, parser, *each, &here);
+    return true;
+}
+
+static void take(Task *task, ArgParser *parser, const char *argument, const Nesting *nesting) {
+    if (argument[0] == '@' && expand(task, parser, argument, nesting))
+        return;
+    VEC_PUSH(task, parser->config->arguments, argument);
+    const Option *pending = parser->pending;
+    parser->pending = NULL;
+    if (pending)
+        option_apply(task, parser, pending, parser->pending_spelling, argument);
+    else if (argument[0] == '-' && argument[1])
+        take_option(task, parser, argument);
+    else
+        option_add_input(task, parser, INPUT_PATH, argument, (Str){0});
+}
+
+void args_parse(Task *task, ArgParser *parser, size_t count, const char *const *args) {
+    VEC_RESERVE(task, parser->config->arguments, count);
+    VEC_RESERVE(task, parser->config->inputs, count);
+    for (size_t i = 0; i < count; i++)
+        take(task, parser, arena_copy(task, str_of(args[i])), NULL);
+}
+
+static void report_missing_value(Task *task, ArgParser *parser) {
+    if (parser->pending)
+        diag_error(task, "missing-value", "%s: missing argument: expected %s",
+                   parser->pending_spelling, parser->pending->value + 1);
+    parser->pending = NULL;
+}
+
+void args_add_input(Task *task, ArgParser *parser, InputKind kind, const char *name, Str bytes) {
+    report_missing_value(task, parser);
+    name = arena_copy(task, str_of(name));
+    // As it would stand on a command line, for --reproduce.
+    bool needs_dot = name[0] == '-' || name[0] == '@';
+    VEC_PUSH(task, parser->config->arguments, needs_dot ? text_printf(task, "./%s", name) : name);
+    option_add_input(task, parser, kind, name, bytes);
+}
+
+static void check_conflicts(Task *task, const Config *config) {
+    const struct {
+        bool holds;
+        const char *first, *second;
+    } conflicts[] = {
+        {config->relocatable && config->shared, "-r", "-shared"},
+        {config->relocatable && config->pie, "-r", "-pie"},
+        {config->relocatable && config->icf, "-r", "--icf"},
+        {config->relocatable && config->export_dynamic, "-r", "--export-dynamic"},
+        {config->relocatable && config->binary_output, "-r", "--oformat=binary"},
+        {config->shared && config->pie, "-shared", "-pie"},
+        {config->strip == STRIP_ALL && config->emit_relocs, "--strip-all", "--emit-relocs"},
+    };
+    for (size_t i = 0; i < COUNT(conflicts); i++)
+        if (conflicts[i].holds)
+            diag_error(task, "conflicting-options", "%s and %s may not be used together",
+                       conflicts[i].first, conflicts[i].second);
+}
+
+static void add_default_script(Task *task, ArgParser *parser) {
+    VEC_EACH (input, parser->config->inputs)
+        if (input->kind == INPUT_SCRIPT)
+            return;
+    option_add_input(task, parser, INPUT_SCRIPT, parser->default_script, (Str){0});
+}
+
+static void soften(const Config *config, Policy *policy) {
+    if (*policy == POLICY_ERROR || (*policy == POLICY_DEFAULT && !config->shared))
+        *policy = POLICY_WARN;
+}
+
+void args_finish(Task *task, ArgParser *parser) {
+    Config *config = parser->config;
+    report_missing_value(task, parser);
+    check_conflicts(task, config);
+    if (parser->default_script)
+        add_default_script(task, parser);
+    if (parser->warn_unresolved) {
+        soften(config, &config->unresolved);
+        soften(config, &config->unresolved_shared);
+    }
+    // An object cannot do without its symbols.
+    if (config->relocatable && config->strip == STRIP_ALL)
+        config->strip = STRIP_DEBUG;
+    config->no_relro |= config->omagic;
+    config->show_version |= config->version_only;
+}
