@@ -45,3 +45,10 @@ static inline const char *text_after(const char *text, const char *prefix) {
             return NULL;
     return text;
 }
+
+// Starts loading up to three cache lines of a string that is about to be read.
+static inline void prefetch_str(Str str) {
+    __builtin_prefetch(str.data);
+    __builtin_prefetch(str.data + str.size / 2);
+    __builtin_prefetch(str.data + str.size);
+}

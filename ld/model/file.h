@@ -55,7 +55,8 @@ typedef struct InputFile {
     const char *names;
     uint32_t symbol_count, first_global;
     Symbol **globals; // From first_global on. Locals stay raw.
-    bool has_common, has_lds, has_versioned_names;
+    Symbol **targets; // What relocations mean by them: the same array, unless --wrap applies.
+    bool has_common, has_lds, has_versioned_names, has_link_order;
 
     uint32_t *local_got_slots; // By symbol index, plus 1; null if no local has a slot.
     uint32_t *output_indices;  // By symbol index, when relocations are kept.
@@ -71,6 +72,7 @@ typedef struct SharedInfo {
     bool is_needed;
     bool has_dependencies;      // It names other shared objects, which may define what it lacks.
     const char **version_names; // By symbol index; null where there is none.
+    bool *is_superseded; // By symbol index: name@version, which the bare name does not mean.
 } SharedInfo;
 
 // "a.o" or "libx.a(a.o)"

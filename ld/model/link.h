@@ -21,29 +21,30 @@ typedef VEC(Run) RunVec;
     for (Section *section = (run)->file->sections + (run)->first;                                  \
          section < (run)->file->sections + (run)->end; section++)
 
-// A name in an archive's index.
-typedef struct {
-    Str name;
-    InputFile *member;
-} IndexEntry;
-
-// What resolution meets next on the command line: a file, or an archive by its index.
+// A file as resolution meets it. An archive member is not parsed until it is needed if the
+// archive's index can say what it defines.
 typedef struct {
     InputFile *file;
-    IndexEntry *index;
-    size_t index_count;
+    const Str *indexed_names;
+    Symbol **indexed_symbols;
+    size_t indexed_count;
 } Input;
 
-// A word that the loader fills: with the address of symbol `symbol` of `file`, plus the addend.
+typedef VEC(Input) InputVec;
+
+// A 64-bit word that holds an address: that of `global`, or else of symbol `local` of `file`,
+// plus the addend.
 typedef struct {
     const Section *section;
     uint64_t offset;
-    const InputFile *file;
     int64_t addend;
-    uint32_t symbol;
-} DynamicReloc;
+    Symbol *global;
+    const InputFile *file;
+    uint32_t local;
+} Word;
 
-typedef VEC(DynamicReloc) DynamicRelocVec;
+typedef VEC(Word) WordVec;
+typedef VEC(WordVec) WordLists; // One list per item of the loop that found them.
 
 // The sections that the linker makes. Each is null if this kind of link has none.
 typedef struct {
@@ -74,9 +75,10 @@ struct Link {
 
     // read_inputs
     Script script;
-    VEC(Input) inputs;
+    InputVec inputs;
     TextVec files_read; // Paths, in order, with repeats.
     const char *output_path;
+    const Source *symbol_order; // --symbol-ordering-file
 
     // resolve_symbols
     SymbolTable symbols;
@@ -85,13 +87,14 @@ struct Link {
     InputFile *internal; // Owns the symbols that the linker defines. Not in `objects`.
     size_t internal_capacity;
     SymbolVec roots; // Named by an option or a script.
+    VEC(const Command *) assignments; // To symbols, in order; a PROVIDE only if it takes effect.
     const char *entry_name;
 
     // index_files
     RunVec section_runs; // Over `objects`.
-    RunVec symbol_runs;  // Over `objects`, then from create_synthetic on over `internal` too.
+    RunVec symbol_runs; // Over `objects`, then from export_symbols on over `internal` too.
     size_t section_count, symbol_count; // Totals, for the cost of loops.
-    size_t global_count, loaded_reloc_count;
+    size_t global_count, loaded_reloc_count, split_bytes;
 
     // merge_targets
     Target target;
@@ -99,6 +102,9 @@ struct Link {
     // define_symbols and export_symbols
     bool is_dynamic; // The output has .dynamic and .dynsym.
     VEC(struct ReservedSymbol) reserved;
+    SectionVec commons;
+    StrMap overridden; // By name: copies of the definitions that script symbols replaced.
+    SymbolVec *listed; // By symbol run: the globals that it owns and the output may list.
 
     // create_synthetic
     Synthetics synthetic;
@@ -113,7 +119,9 @@ struct Link {
     struct Gpu *gpu;
 
     // scan_relocations
-    DynamicRelocVec relative_relocs, symbolic_relocs;
+    WordLists relative_words; // The loader adds the load address.
+    WordLists symbolic_words; // The loader looks the symbol up.
+    WordLists constant_slots; // GOT slots that the loader leaves alone.
     bool has_text_relocations;
 
     // plan_layout to assign_offsets
@@ -126,6 +134,10 @@ struct Link {
     VEC(Report) reports;
 };
 
+// Appends runs that cover [first, end) of a file.
+void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_t end,
+              uint32_t longest);
+
 // The name for a message: demangled, unless --no-demangle.
 const char *link_name_label(Task *task, const Link *link, const char *name);
 // The name of a file's symbol for a message; a section symbol gives the section's.
@@ -133,7 +145,7 @@ const char *link_symbol_label(Task *task, const Link *link, const InputFile *fil
 // "a.o:(function f: .text+0x8)" where a symbol covers the offset, else as section_place.
 const char *link_place(Task *task, const Link *link, const Section *section, uint64_t offset);
 
-// Makes the internal file the owner of `symbol`, ready to be defined. Not after create_synthetic.
+// Makes the internal file the owner of `symbol`, ready to be defined. Before export_symbols.
 void link_adopt(Task *task, Link *link, Symbol *symbol);
 
 // An empty live section of the internal file, added to made_sections. Before match_sections.

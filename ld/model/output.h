@@ -118,6 +118,21 @@ static inline bool section_keeps(const Section *section, uint64_t offset) {
            (!section->pieces || section_piece_at(section, offset)->output_offset != PIECE_DEAD);
 }
 
+// Sets *address to the referent's value plus the addend, or returns false if it was left out.
+static inline bool referent_address(Referent referent, int64_t addend, uint64_t *address) {
+    const Section *section = referent.section;
+    if (!section) {
+        *address = (referent.kind >= SYMBOL_LDS ? referent.value : 0) + (uint64_t)addend;
+        return true;
+    }
+    // Pieces move apart. A section symbol's addend picks the piece; a label's counts from it.
+    uint64_t inside = referent.value + (referent.is_section ? (uint64_t)addend : 0);
+    if (!section_keeps(section, inside))
+        return false;
+    *address = section_address(section, inside) + (referent.is_section ? 0 : (uint64_t)addend);
+    return true;
+}
+
 // 0 for a symbol that is undefined or was left out.
 static inline uint64_t symbol_address(const Symbol *symbol) {
     if (symbol->kind == SYMBOL_DEFINED)

@@ -29,6 +29,10 @@ typedef struct {
 
 #define PIECE_DEAD UINT32_MAX
 
+// Limits far above real use, so that a few bytes of input cannot ask for terabytes.
+#define MAX_ALIGNMENT ((uint64_t)1 << 30)
+#define MAX_SECTION_SIZE ((uint64_t)512 << 30)
+
 struct Section {
     InputFile *file;
     const char *name;
@@ -128,6 +132,22 @@ static inline uint64_t section_align(const Section *section) {
 static inline bool section_is_debug(const Section *section) {
     return !(section->flags & SHF_ALLOC) && text_after(section->name, ".debug");
 }
+
+// The section that an SHF_LINK_ORDER section describes and shares its fate with; else null.
+static inline Section *section_described(const Section *section) {
+    const InputFile *file = section->file;
+    return section->flags & SHF_LINK_ORDER ? file->section_at[file->headers[section->index].sh_link]
+                                           : NULL;
+}
+
+// Whether `name` is `stem`, or `stem` followed by a dot and more.
+static inline bool section_name_has_stem(const char *name, const char *stem) {
+    const char *rest = text_after(name, stem);
+    return rest && (!*rest || *rest == '.');
+}
+
+// Whether __start_ and __stop_ symbols can name it.
+bool section_name_is_identifier(const char *name);
 
 // The piece that holds `offset`; the last one for an offset beyond the end.
 Piece *section_piece_at(const Section *section, uint64_t offset);

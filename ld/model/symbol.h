@@ -111,7 +111,7 @@ static inline Referent referent_of_global(Symbol *symbol) {
 
 static inline Referent referent_of(const InputFile *file, uint32_t index) {
     if (index >= file->first_global)
-        return referent_of_global(file_global(file, index));
+        return referent_of_global(file->targets[index - file->first_global]);
     const ElfSymbol *raw = &file->elf_symbols[index];
     Section *section = file_symbol_section(file, index);
     return (Referent){NULL, section, raw->st_value, section ? SYMBOL_DEFINED : SYMBOL_ABSOLUTE,

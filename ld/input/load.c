@@ -1,0 +1,289 @@
+// Files are found in order, read and parsed in parallel, and then listed in order. A script may
+// name more files, which go through the same three steps in its place.
+#include "input/load.h"
+
+#include "base/file.h"
+#include "input/archive.h"
+#include "input/format.h"
+#include "input/object.h"
+#include "input/search.h"
+#include "input/shared.h"
+
+#include <libelf.h>
+
+enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000, COST_PER_FILE = 25000, COST_PER_MEMBER = 3000 };
+
+// A file on its way in.
+typedef struct {
+    InputFile *file;
+    const char *library; // The -l name that stands for it.
+    Format format;
+    InputVec members;
+} Pending;
+
+typedef struct {
+    Link *link;
+    VEC(Pending) files;
+    unsigned depth;
+} Batch;
+
+typedef struct {
+    Link *link;
+    StrMap libraries; // Archives that -l has brought in.
+    size_t script_count;
+} Loader;
+
+static _Noreturn void reject_format(Task *task, const InputFile *file, Format format) {
+    if (format == FORMAT_BITCODE || format == FORMAT_BUNDLE)
+        diag_fail(task, "foreign-input", "%s: %s is not supported as an input",
+                  file_label(task, file),
+                  format == FORMAT_BITCODE ? "LLVM bitcode" : "an offload bundle");
+    diag_fail(task, "foreign-input", "%s: unknown file type: %s", file_label(task, file),
+              file->bytes.size ? "it is no object, archive or linker script" : "the file is empty");
+}
+
+static void open_shared(Task *task, const Config *config, const Pending *pending) {
+    InputFile *file = pending->file;
+    if (file->mode.is_static || config->relocatable)
+        diag_fail(task, "foreign-input", "attempted static link of dynamic object %s", file->name);
+    file->is_lazy = false;
+    shared_parse(task, file, file->name + (pending->library ? path_directory(file->name).size : 0));
+}
+
+static void open_file(Task *task, void *arg, size_t item) {
+    const Batch *batch = arg;
+    const Config *config = batch->link->config;
+    Pending *pending = &batch->files.items[item];
+    InputFile *file = pending->file;
+    if (!file->name)
+        return;
+    if (file->path)
+        file->bytes = file_read(task, file->path);
+    pending->format = format_of(file->bytes);
+    if (pending->format == FORMAT_ELF) {
+        format_identify_elf(task, file);
+        if (file->kind == FILE_SHARED)
+            open_shared(task, config, pending);
+        else
+            object_parse(task, config, file);
+    } else if (pending->format == FORMAT_ARCHIVE) {
+        pending->members = archive_members(task, file);
+    } else if (pending->format != FORMAT_TEXT) {
+        reject_format(task, file, pending->format);
+    }
+}
+
+// Leaves input->file null for a member that is no input at all.
+static void open_member(Task *task, void *arg, size_t item) {
+    const Link *link = arg;
+    Input *input = &link->inputs.items[item];
+    InputFile *file = input->file;
+    if (!file->archive)
+        return;
+    int error = file->bytes.data ? 0 : file_try_read(task, file->path, &file->bytes);
+    if (error)
+        diag_fail(task, "cannot-open", "cannot open %s: %s", file_label(task, file),
+                  diag_strerror(task, error));
+    Format format = format_of(file->bytes);
+    if (format == FORMAT_BITCODE || format == FORMAT_BUNDLE)
+        reject_format(task, file, format);
+    if (format == FORMAT_ELF)
+        format_identify_elf(task, file);
+    if (format != FORMAT_ELF || file->kind != FILE_OBJECT) {
+        (file->is_lazy ? diag_warn : diag_error)(
+            task, "archive-member", "%s: archive member '%s' is neither ET_REL nor LLVM bitcode",
+            file->archive, file->name);
+        input->file = NULL;
+    } else if (!input->indexed_count) {
+        object_parse(task, link->config, file);
+    }
+}
+
+static Pending *add_pending(Task *task, Batch *batch, const char *path, InputMode mode) {
+    InputFile *file = NEW(task, InputFile);
+    file->name = file->path = path;
+    file->mode = mode;
+    file->is_lazy = mode.in_lib;
+    VEC_PUSH(task, batch->files, (Pending){.file = file});
+    return &batch->files.items[batch->files.count - 1];
+}
+
+static void add_library(Task *task, Loader *loader, Batch *batch, const char *name, InputMode mode) {
+    const char *path = search_library(task, loader->link, name, mode.is_static);
+    // An archive can satisfy references from anywhere, so naming it again adds nothing.
+    if (path && !mode.whole_archive && str_ends_with(str_of(path), STR(".a"))) {
+        void **seen = strmap_slot(task, &loader->libraries, str_of(path));
+        if (*seen)
+            return;
+        *seen = loader;
+    }
+    add_pending(task, batch, path, mode)->library = name;
+}
+
+// Parses a script, and adds the files of its INPUT and GROUP commands to the batch.
+static void add_script(Task *task, Loader *loader, Batch *batch, const Source *source,
+                       InputMode mode) {
+    Link *link = loader->link;
+    Script *script = &link->script;
+    if (batch->depth > MAX_SCRIPT_DEPTH || ++loader->script_count > MAX_SCRIPTS)
+        diag_fail(task, "too-deep",
+                  "%s: scripts name each other more than %d deep or %d times; do they form a cycle?",
+                  source->name, MAX_SCRIPT_DEPTH, MAX_SCRIPTS);
+    size_t first = script->inputs.count, first_source = script->sources.count;
+    script_parse(task, script, source, &link->config->library_dirs);
+    for (size_t i = first_source; i < script->sources.count; i++)
+        if (script->sources.items[i] != source)
+            VEC_PUSH(task, link->files_read, script->sources.items[i]->name);
+
+    for (size_t i = first; i < script->inputs.count; i++) {
+        const ScriptInput *input = &script->inputs.items[i];
+        InputMode own = mode;
+        own.as_needed |= input->as_needed;
+        const char *library = text_after(input->name, "-l");
+        const char *path = library ? NULL : search_script_input(task, link, input);
+        if (library)
+            add_library(task, loader, batch, library, own);
+        else if (path)
+            add_pending(task, batch, path, own);
+        else
+            source_error(task, input->place, "cannot-open", "unable to find %s", input->name);
+    }
+}
+
+static const Source *read_source(Task *task, Link *link, const char *what, const char *name) {
+    const char *path = search_file(task, link, name);
+    if (!path)
+        diag_fail(task, "cannot-open", "cannot find %s %s", what, name);
+    VEC_PUSH(task, link->files_read, path);
+    return source_new(task, path, file_read(task, path));
+}
+
+static void load_batch(Task *task, Loader *loader, Batch *batch);
+
+typedef struct {
+    Loader *loader;
+    Batch *batch;
+    const InputFile *file;
+} TextInput;
+
+static void parse_text_input(Task *task, void *arg) {
+    const TextInput *input = arg;
+    const InputFile *file = input->file;
+    add_script(task, input->loader, input->batch, source_new(task, file->name, file->bytes),
+               file->mode);
+}
+
+static void load_text_input(Task *task, Loader *loader, const InputFile *file, unsigned depth) {
+    Batch batch = {loader->link, .depth = depth};
+    if (!task_run(task, parse_text_input, &(TextInput){loader, &batch, file})) {
+        if (!task->job->out_of_memory && depth <= MAX_SCRIPT_DEPTH)
+            diag_note(task, "%s is no object or archive, so it was read as a linker script",
+                      file->name);
+        task_unwind(task);
+    }
+    load_batch(task, loader, &batch);
+}
+
+static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
+    Link *link = loader->link;
+    const Pending *pending = &batch->files.items[item];
+    InputFile *file = pending->file;
+    if (!file->name) {
+        // A script among the files before it may have added the directory.
+        file->name = file->path = search_library(task, link, pending->library, file->mode.is_static);
+        if (!file->name) {
+            diag_error(task, "cannot-open", "unable to find library -l%s", pending->library);
+            search_explain(task, link);
+            return;
+        }
+        open_file(task, batch, item);
+    }
+    if (file->path)
+        VEC_PUSH(task, link->files_read, file->path);
+    if (pending->format == FORMAT_TEXT) {
+        load_text_input(task, loader, file, batch->depth + 1);
+    } else if (pending->format == FORMAT_ARCHIVE) {
+        VEC_RESERVE(task, link->inputs, pending->members.count);
+        VEC_EACH(member, pending->members) {
+            VEC_PUSH(task, link->inputs, *member);
+            if (!member->file->bytes.data)
+                VEC_PUSH(task, link->files_read, member->file->path);
+        }
+    } else {
+        VEC_PUSH(task, link->inputs, (Input){.file = file});
+    }
+}
+
+static void load_batch(Task *task, Loader *loader, Batch *batch) {
+    parallel_for(task, batch->files.count, batch->files.count * COST_PER_FILE, open_file, batch);
+    for (size_t i = 0; i < batch->files.count; i++)
+        list_file(task, loader, batch, i);
+}
+
+static void add_spec(Task *task, Loader *loader, Batch *batch, const InputSpec *spec) {
+    Link *link = loader->link;
+    switch (spec->kind) {
+    case INPUT_PATH:
+        add_pending(task, batch, spec->name, spec->mode);
+        break;
+    case INPUT_MEMORY: {
+        InputFile *file = add_pending(task, batch, NULL, spec->mode)->file;
+        file->name = spec->name;
+        file->bytes = spec->bytes;
+        break;
+    }
+    case INPUT_LIBRARY:
+        add_library(task, loader, batch, spec->name, spec->mode);
+        break;
+    case INPUT_SCRIPT:
+        add_script(task, loader, batch, read_source(task, link, "linker script", spec->name),
+                   spec->mode);
+        break;
+    case INPUT_DEFSYM:
+        script_parse_defsym(task, &link->script, source_new(task, "--defsym", str_of(spec->name)));
+        break;
+    }
+}
+
+static void open_members(Task *task, Link *link) {
+    uint64_t cost = 0;
+    VEC_EACH(input, link->inputs)
+        if (input->file->archive && !input->indexed_count)
+            cost += input->file->bytes.data ? COST_PER_MEMBER + input->file->bytes.size / 32
+                                            : COST_PER_FILE;
+    parallel_for(task, link->inputs.count, cost, open_member, link);
+    size_t kept = 0;
+    VEC_EACH(input, link->inputs)
+        if (input->file)
+            link->inputs.items[kept++] = *input;
+    link->inputs.count = kept;
+}
+
+void read_inputs(Task *task, Link *link) {
+    Config *config = link->config;
+    Script *script = &link->script;
+    elf_version(EV_CURRENT);
+
+    VEC_EACH(name, config->version_scripts)
+        script_parse_versions(task, script, read_source(task, link, "version script", *name));
+    VEC_EACH(name, config->dynamic_lists)
+        script_parse_dynamic_list(task, script, read_source(task, link, "dynamic list", *name));
+    VEC_EACH(name, config->export_symbol_lists)
+        script_parse_dynamic_list(task, script, read_source(task, link, "symbol list", *name));
+    if (config->symbol_ordering_file)
+        link->symbol_order =
+            read_source(task, link, "symbol ordering file", config->symbol_ordering_file);
+
+    Loader loader = {link};
+    Batch batch = {link};
+    VEC_RESERVE(task, batch.files, config->inputs.count);
+    VEC_EACH(spec, config->inputs)
+        add_spec(task, &loader, &batch, spec);
+    if (batch.files.count == 0 && task->error_count == 0)
+        diag_fail(task, "no-input", "no input files");
+    load_batch(task, &loader, &batch);
+    open_members(task, link);
+
+    config->binary_output |= script->binary_output;
+    link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
+}

@@ -1,0 +1,120 @@
+// libelf decodes the ELF header and its extended counts. The arrays are then used in place: asking
+// it for each section would cost more than the rest of the parse, and it copies misaligned data.
+#include "input/tables.h"
+
+#include "base/diag.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libelf.h>
+
+void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
+    Buffer cause = {0};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(task, &cause, format, args);
+    va_end(args);
+    diag_fail(task, "bad-object", "%s: %s", file_label(task, file), buffer_text(task, &cause));
+}
+
+// Nothing may fail between elf_memory and elf_end. Returns libelf's complaint, or null.
+static const char *ask_libelf(Str bytes, size_t *count, size_t *names) {
+    // It takes a writable image, but writes only for calls that are not made here.
+    Elf *elf = elf_memory((char *)bytes.data, bytes.size);
+    const char *complaint = NULL;
+    if (elf && elf_kind(elf) != ELF_K_ELF)
+        complaint = "unknown ELF version";
+    else if (!elf || elf_getshdrnum(elf, count) != 0 || elf_getshdrstrndx(elf, names) != 0)
+        complaint = elf_errmsg(-1);
+    elf_end(elf);
+    return complaint;
+}
+
+Str tables_read_headers(Task *task, InputFile *file) {
+    Elf64_Ehdr header;
+    memcpy(&header, file->bytes.data, sizeof header);
+    size_t count = 0, names = 0;
+    errno = 0;
+    const char *complaint = ask_libelf(file->bytes, &count, &names);
+    if (complaint && errno == ENOMEM)
+        task_out_of_memory(task);
+    if (complaint)
+        tables_reject(task, file, "damaged ELF header: %s", complaint);
+    // libelf reports a table that runs past the end as no sections at all.
+    if (count == 0 || count > UINT32_MAX ||
+        !range_fits(header.e_shoff, count * sizeof(ElfSection), file->bytes.size))
+        tables_reject(task, file,
+                      "the file is truncated or damaged: its %zu bytes do not hold the section "
+                      "headers at offset %" PRIu64,
+                      file->bytes.size, header.e_shoff);
+    if (header.e_shentsize != sizeof(ElfSection))
+        tables_reject(task, file, "e_shentsize is %u, not %zu", header.e_shentsize,
+                      sizeof(ElfSection));
+    file->headers = (const ElfSection *)(file->bytes.data + header.e_shoff);
+    file->header_count = (uint32_t)count;
+
+    for (uint32_t i = 1; i < count; i++) {
+        const ElfSection *section = &file->headers[i];
+        if (!range_fits(section->sh_offset, section->sh_size, file->bytes.size) &&
+            section->sh_type != SHT_NOBITS && section->sh_type != SHT_NULL)
+            tables_reject(task, file,
+                          "section %" PRIu32 " (%" PRIu64 " bytes at offset %" PRIu64
+                          ") lies outside the file's %zu bytes",
+                          i, section->sh_size, section->sh_offset, file->bytes.size);
+    }
+    return tables_strings(task, file, (uint32_t)names);
+}
+
+Str tables_strings(Task *task, const InputFile *file, uint32_t index) {
+    if (index == 0 || index >= file->header_count || file->headers[index].sh_type != SHT_STRTAB)
+        tables_reject(task, file, "section %" PRIu32 " is used as a string table but is none",
+                      index);
+    Str strings = tables_contents(file, &file->headers[index]);
+    if (strings.size == 0 || strings.size > UINT32_MAX || strings.data[strings.size - 1])
+        tables_reject(task, file, "the string table in section %" PRIu32 " is not terminated",
+                      index);
+    return strings;
+}
+
+uint32_t tables_record_count(Task *task, const InputFile *file, uint32_t index, size_t size) {
+    uint64_t total = file->headers[index].sh_size;
+    if (total % size || total / size > UINT32_MAX)
+        tables_reject(task, file,
+                      "section %" PRIu32 " has %" PRIu64
+                      " bytes, which is no whole number of %zu-byte records",
+                      index, total, size);
+    return (uint32_t)(total / size);
+}
+
+static bool is_global_binding(unsigned binding) {
+    return binding == STB_GLOBAL || binding == STB_WEAK || binding == STB_GNU_UNIQUE;
+}
+
+void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
+    const ElfSection *header = &file->headers[index];
+    if (file->elf_symbols)
+        tables_reject(task, file, "section %" PRIu32 " is a second symbol table", index);
+    Str names = tables_strings(task, file, header->sh_link);
+    file->names = names.data;
+    file->elf_symbols = (const ElfSymbol *)tables_contents(file, header).data;
+    file->symbol_count = tables_record_count(task, file, index, sizeof(ElfSymbol));
+    file->first_global = header->sh_info;
+    if (file->first_global == 0 || file->first_global > file->symbol_count)
+        tables_reject(task, file,
+                      "the symbol table has %" PRIu32 " entries, but its sh_info is %" PRIu32,
+                      file->symbol_count, file->first_global);
+
+    for (uint32_t i = 0; i < file->symbol_count; i++) {
+        const ElfSymbol *symbol = &file->elf_symbols[i];
+        unsigned binding = ELF64_ST_BIND(symbol->st_info);
+        if (symbol->st_name >= names.size)
+            tables_reject(task, file, "the name of symbol %" PRIu32 " is outside the string table",
+                          i);
+        if (i < file->first_global ? binding != STB_LOCAL : !is_global_binding(binding))
+            tables_reject(task, file, "symbol '%s' has binding %u, but stands among the %s",
+                          file_symbol_name(file, i), binding,
+                          i < file->first_global ? "locals" : "globals");
+    }
+    file->globals = file->targets =
+        RAW_ARRAY(task, Symbol *, file->symbol_count - file->first_global);
+}

@@ -1,0 +1,78 @@
+// What several passes do to a link: name places, and add symbols, sections and reports.
+#include "model/link.h"
+
+#include "base/demangle.h"
+
+#include <inttypes.h>
+
+void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_t end,
+              uint32_t longest) {
+    for (uint64_t at = first; at < end; at += longest)
+        VEC_PUSH(task, *runs, (Run){file, (uint32_t)at, (uint32_t)min_u64(at + longest, end)});
+}
+
+const char *link_name_label(Task *task, const Link *link, const char *name) {
+    return link->config->no_demangle ? name : demangle(task, name);
+}
+
+const char *link_symbol_label(Task *task, const Link *link, const InputFile *file, uint32_t index) {
+    Referent referent = referent_of(file, index);
+    if (referent.is_section && referent.section)
+        return referent.section->name;
+    return link_name_label(task, link,
+                           referent.global ? referent.global->name : file_symbol_name(file, index));
+}
+
+const char *link_place(Task *task, const Link *link, const Section *section, uint64_t offset) {
+    const InputFile *file = section->file;
+    for (uint32_t i = 1; file->elf_symbols && i < file->symbol_count; i++) {
+        const ElfSymbol *raw = &file->elf_symbols[i];
+        if (offset - raw->st_value < raw->st_size && file_symbol_section(file, i) == section)
+            return text_printf(task, "%s:(%s %s: %s+0x%" PRIx64 ")", file_label(task, file),
+                               ELF64_ST_TYPE(raw->st_info) == STT_FUNC ? "function" : "symbol",
+                               link_name_label(task, link, file_symbol_name(file, i)),
+                               section->name, offset);
+    }
+    return section_place(task, section, offset);
+}
+
+void link_adopt(Task *task, Link *link, Symbol *symbol) {
+    InputFile *internal = link->internal;
+    if (symbol->file == internal)
+        return;
+    if (internal->symbol_count == link->internal_capacity)
+        internal->globals = internal->targets =
+            vec_grow(task, internal->globals, internal->symbol_count, &link->internal_capacity, 1,
+                     sizeof(Symbol *));
+    symbol->file = internal;
+    symbol->index = internal->symbol_count++;
+    internal->globals[symbol->index] = symbol;
+}
+
+Synthetic *link_new_section(Task *task, Link *link, const char *name, uint32_t type, uint32_t flags,
+                            uint64_t align) {
+    Synthetic *made = NEW(task, Synthetic);
+    made->section = (Section){.file = link->internal,
+                              .name = name,
+                              .type = type,
+                              .flags = flags,
+                              .align_log2 = (uint8_t)__builtin_ctzll(align),
+                              .kind = SECTION_SYNTHETIC,
+                              .ordinal = (uint32_t)link->section_count++};
+    made->part_count = 1;
+    return made;
+}
+
+Synthetic *link_add_section(Task *task, Link *link, const char *name, uint32_t type, uint32_t flags,
+                            uint64_t align) {
+    Synthetic *made = link_new_section(task, link, name, type, flags, align);
+    VEC_PUSH(task, link->made_sections, &made->section);
+    return made;
+}
+
+void link_report(Task *task, Link *link, const char *id, const char *path, Buffer text) {
+    if (text_equal(path, "-"))
+        diag_text(task, id, text);
+    else
+        VEC_PUSH(task, link->reports, (Report){path, buffer_str(&text)});
+}

@@ -1,0 +1,54 @@
+// Pieces, patches and names of sections.
+#include "model/section.h"
+
+#include "base/diag.h"
+
+#include <inttypes.h>
+
+Piece *section_piece_at(const Section *section, uint64_t offset) {
+    Piece *piece = section->pieces;
+    for (size_t count = section->piece_count; count > 1;) {
+        size_t half = count / 2;
+        piece += piece[half].offset <= offset ? half : 0;
+        count -= half;
+    }
+    return piece;
+}
+
+char *section_edit(Task *task, Section *section) {
+    char *copy = arena_copy(task, (Str){section->data, section->size});
+    section->data = copy;
+    return copy;
+}
+
+bool section_name_is_identifier(const char *name) {
+    static const char allowed[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    return name[0] > '9' && !name[strspn(name, allowed)];
+}
+
+const char *section_label(Task *task, const Section *section) {
+    return text_printf(task, "%s:(%s)", file_label(task, section->file), section->name);
+}
+
+const char *section_place(Task *task, const Section *section, uint64_t offset) {
+    return text_printf(task, "%s:(%s+0x%" PRIx64 ")", file_label(task, section->file),
+                       section->name, offset);
+}
+
+void section_reject_reloc(Task *task, const Section *section, size_t index) {
+    const ElfReloc *raw = section_raw_reloc(section, index);
+    const amdgpu_reloc *row = amdgpu_reloc_by_type(raw->r_type);
+    const char *place = section_place(task, section, raw->r_offset);
+    if (!row)
+        diag_fail(task, "unknown-relocation", "%s: unknown relocation (%" PRIu32 ")", place,
+                  raw->r_type);
+    if (row->form == AMDGPU_RELOC_BASE)
+        diag_fail(task, "bad-object", "%s: %s is for loaders, and cannot be in an object", place,
+                  row->name);
+    if (raw->r_symbol >= section->file->symbol_count)
+        diag_fail(task, "bad-object",
+                  "%s: relocation %s names symbol %" PRIu32 ", but the file has %" PRIu32, place,
+                  row->name, raw->r_symbol, section->file->symbol_count);
+    diag_fail(task, "bad-object", "%s: relocation %s lies outside the section's %" PRIu64 " bytes",
+              place, row->name, section->size);
+}

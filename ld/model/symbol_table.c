@@ -1,0 +1,138 @@
+// Open addressing without locks. A slot is a Symbol's address, with six bits of the hash in the
+// bits that its alignment leaves free, so a probe rarely looks at the wrong Symbol.
+#include "model/symbol_table.h"
+
+#include "base/hash.h"
+#include "base/parallel.h"
+
+enum {
+    TAG_MASK = CACHE_LINE - 1,
+    BATCH = 32, // Lookups are bound by cache misses, so this many overlap theirs.
+    SLOTS_PER_CLEAR = 1 << 18,
+};
+
+_Static_assert(sizeof(Symbol) == CACHE_LINE, "a lookup should cost one cache line");
+
+static uintptr_t tag_of(uint64_t hash) {
+    return hash >> 58;
+}
+
+static Symbol *symbol_in(uintptr_t slot) {
+    return (Symbol *)(slot & ~(uintptr_t)TAG_MASK);
+}
+
+static _Atomic uintptr_t *slot_at(const SymbolTable *table, uint64_t position) {
+    return &table->slots[position & (table->capacity - 1)];
+}
+
+static uintptr_t read_slot(const SymbolTable *table, uint64_t position) {
+    return atomic_load_explicit(slot_at(table, position), memory_order_acquire);
+}
+
+static bool holds(uintptr_t slot, Str name, uint64_t hash) {
+    return (slot & TAG_MASK) == tag_of(hash) && str_equal(symbol_name(symbol_in(slot)), name);
+}
+
+Symbol *symbol_new(Task *task, Str name) {
+    Symbol *symbol = RAW_ARRAY(task, Symbol, 1);
+    *symbol = (Symbol){.name = name.data,
+                       .name_size = (uint32_t)name.size,
+                       .version = VER_NDX_GLOBAL,
+                       .binding = STB_GLOBAL};
+    return symbol;
+}
+
+static void clear_slots(Task *task, void *arg, size_t item) {
+    (void)task;
+    SymbolTable *table = arg;
+    size_t count = min_u64(table->capacity, SLOTS_PER_CLEAR);
+    memset((void *)(table->slots + item * count), 0, count * sizeof *table->slots);
+}
+
+void symbol_table_reserve(Task *task, SymbolTable *table, size_t more) {
+    size_t needed = (table->count + more) * 4 / 3 + 1;
+    if (needed <= table->capacity)
+        return;
+    // The slack is for the names that the linker adds.
+    SymbolTable grown = {.capacity = power_of_two_above(needed + needed / 16 + 16)};
+    grown.slots = RAW_ARRAY(task, _Atomic uintptr_t, grown.capacity);
+    parallel_for(task, max_u64(grown.capacity / SLOTS_PER_CLEAR, 1), grown.capacity, clear_slots,
+                 &grown);
+    for (size_t i = 0; i < table->capacity; i++) {
+        uintptr_t slot = read_slot(table, i);
+        if (!slot)
+            continue;
+        uint64_t position = hash_of(symbol_name(symbol_in(slot)));
+        while (read_slot(&grown, position))
+            position++;
+        atomic_store_explicit(slot_at(&grown, position), slot, memory_order_relaxed);
+    }
+    table->slots = grown.slots;
+    table->capacity = grown.capacity;
+}
+
+static Symbol *intern(Task *task, SymbolTable *table, Str name, uint64_t hash, size_t *added) {
+    Symbol *fresh = NULL;
+    for (uint64_t position = hash;; position++) {
+        uintptr_t slot = read_slot(table, position);
+        if (!slot) {
+            if (!fresh)
+                fresh = symbol_new(task, name);
+            if (atomic_compare_exchange_strong(slot_at(table, position), &slot,
+                                               (uintptr_t)fresh | tag_of(hash))) {
+                ++*added;
+                return fresh;
+            }
+        }
+        if (holds(slot, name, hash))
+            return symbol_in(slot);
+    }
+}
+
+// The Symbol that the lookup of `hash` will most likely end at.
+static const Symbol *likely_symbol(const SymbolTable *table, uint64_t hash) {
+    uintptr_t slot = read_slot(table, hash);
+    return (slot & TAG_MASK) == tag_of(hash) ? symbol_in(slot) : NULL;
+}
+
+void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, size_t count,
+                             Symbol **symbols) {
+    size_t added = 0;
+    for (size_t first = 0; first < count; first += BATCH) {
+        size_t size = min_u64(BATCH, count - first);
+        uint64_t hashes[BATCH];
+        const Symbol *likely[BATCH];
+        for (size_t i = 0; i < size; i++) {
+            hashes[i] = hash_of(names[first + i]);
+            __builtin_prefetch(slot_at(table, hashes[i]), 1);
+        }
+        for (size_t i = 0; i < size; i++)
+            if ((likely[i] = likely_symbol(table, hashes[i])))
+                __builtin_prefetch(likely[i]);
+        for (size_t i = 0; i < size; i++)
+            if (likely[i])
+                prefetch_str(symbol_name(likely[i]));
+        for (size_t i = 0; i < size; i++)
+            symbols[first + i] = intern(task, table, names[first + i], hashes[i], &added);
+    }
+    table->count += added;
+}
+
+Symbol *symbol_table_intern(Task *task, SymbolTable *table, const char *name) {
+    Str key = str_of(name);
+    Symbol *symbol;
+    symbol_table_reserve(task, table, 1);
+    symbol_table_intern_all(task, table, &key, 1, &symbol);
+    return symbol;
+}
+
+Symbol *symbol_table_find(const SymbolTable *table, Str name) {
+    if (!table->capacity)
+        return NULL;
+    uint64_t hash = hash_of(name);
+    for (uint64_t position = hash;; position++) {
+        uintptr_t slot = read_slot(table, position);
+        if (!slot || holds(slot, name, hash))
+            return symbol_in(slot);
+    }
+}

@@ -1,0 +1,124 @@
+// Values come later, with the layout. Here the names only stop being undefined.
+#include "symbols/define.h"
+
+#include "symbols/precedence.h"
+#include "symbols/reserved.h"
+
+typedef struct {
+    Link *link;
+    StrMap replacements; // By name.
+} Wrapping;
+
+static void redirect_references(Task *task, void *arg, size_t item) {
+    const Wrapping *wrapping = arg;
+    InputFile *file = wrapping->link->objects.items[item];
+    size_t count = file->symbol_count - file->first_global;
+    for (size_t i = 0; i < count; i++) {
+        const Symbol *symbol = file->globals[i];
+        Symbol *replacement = symbol_has(symbol, SYMBOL_WRAPPED)
+                                  ? strmap_get(&wrapping->replacements, symbol_name(symbol))
+                                  : NULL;
+        if (!replacement)
+            continue;
+        if (file->targets == file->globals)
+            file->targets = memcpy(RAW_ARRAY(task, Symbol *, count), file->globals,
+                                   count * sizeof(Symbol *));
+        file->targets[i] = replacement;
+    }
+}
+
+static Symbol *find_prefixed(Task *task, const Link *link, const char *prefix, const char *name) {
+    return symbol_table_find(&link->symbols, str_of(text_printf(task, "%s%s", prefix, name)));
+}
+
+// References to f go to __wrap_f, and those to __real_f go to f.
+static void plan_wrap(Task *task, Wrapping *wrapping, const char *name) {
+    const Link *link = wrapping->link;
+    Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+    Symbol *wrapper = find_prefixed(task, link, "__wrap_", name);
+    Symbol *real = find_prefixed(task, link, "__real_", name);
+    if (!symbol || !wrapper || !symbol_has(symbol, SYMBOL_WRAPPED) ||
+        strmap_get(&wrapping->replacements, str_of(name)))
+        return;
+    *strmap_slot(task, &wrapping->replacements, symbol_name(symbol)) = wrapper;
+    if (symbol_has(symbol, SYMBOL_IN_OBJECT))
+        symbol_mark(wrapper, SYMBOL_IN_OBJECT);
+    if (real && real->kind != SYMBOL_UNSEEN) {
+        *strmap_slot(task, &wrapping->replacements, symbol_name(real)) = symbol;
+        symbol_change_flags(real, SYMBOL_WRAPPED, symbol_is_defined(real) ? 0 : SYMBOL_IN_OBJECT);
+        symbol_mark(symbol, SYMBOL_IN_OBJECT);
+    } else if (!symbol_is_defined(symbol)) {
+        symbol_change_flags(symbol, 0, SYMBOL_IN_OBJECT);
+    }
+}
+
+static void apply_wraps(Task *task, Link *link) {
+    Wrapping wrapping = {link};
+    VEC_EACH(name, link->config->wraps)
+        plan_wrap(task, &wrapping, *name);
+    if (wrapping.replacements.count)
+        parallel_for(task, link->objects.count, link->global_count * 10, redirect_references,
+                     &wrapping);
+}
+
+static void declare_script_symbol(Task *task, Link *link, const Command *command) {
+    Symbol *symbol = symbol_table_intern(task, &link->symbols, command->name);
+    if (symbol_is_defined(symbol) && !symbol_has(symbol, SYMBOL_BY_SCRIPT)) {
+        // Until its assignment, expressions see what the object defined.
+        Symbol *original = RAW_ARRAY(task, Symbol, 1);
+        memcpy(original, symbol, sizeof *symbol);
+        *strmap_slot(task, &link->overridden, symbol_name(symbol)) = original;
+    }
+    link_adopt(task, link, symbol);
+    symbol_mark(symbol, SYMBOL_IN_OBJECT | SYMBOL_BY_SCRIPT);
+    precedence_restrict(symbol, command->hidden ? STV_HIDDEN : STV_DEFAULT);
+    symbol->binding = STB_GLOBAL;
+    symbol->size = 0;
+
+    // A plain alias is known at once, which lets the call graph see through it.
+    const Symbol *other = command->value->kind == EXPR_SYMBOL
+                              ? symbol_table_find(&link->symbols, str_of(command->value->name))
+                              : NULL;
+    bool is_alias = other && other->kind == SYMBOL_DEFINED;
+    symbol->section = is_alias ? other->section : NULL;
+    symbol->value = is_alias ? other->value : 0;
+    symbol->type = is_alias ? other->type : STT_NOTYPE;
+    symbol->kind = is_alias ? SYMBOL_DEFINED : SYMBOL_ABSOLUTE;
+}
+
+// Each gets a section of its own, so that scripts and --gc-sections treat it like any variable.
+static void allocate_commons(Task *task, Link *link, InputFile *file) {
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+        Symbol *symbol = file_global(file, i);
+        if (symbol->kind != SYMBOL_COMMON)
+            continue;
+        Section *section = NEW(task, Section);
+        *section = (Section){.file = symbol->file,
+                             .name = "COMMON",
+                             .size = symbol->size,
+                             .flags = SHF_ALLOC | SHF_WRITE,
+                             .type = SHT_NOBITS,
+                             .align_log2 = (uint8_t)__builtin_ctzll(symbol->value),
+                             .ordinal = (uint32_t)link->section_count++};
+        VEC_PUSH(task, link->commons, section);
+        symbol->kind = SYMBOL_DEFINED;
+        symbol->section = section;
+        symbol->value = 0;
+        if (symbol->type == STT_COMMON)
+            symbol->type = STT_OBJECT;
+    }
+}
+
+void define_symbols(Task *task, Link *link) {
+    const Config *config = link->config;
+    link->is_dynamic = config_is_pic(config) || link->shared_objects.count;
+    apply_wraps(task, link);
+    if (!config->relocatable)
+        VEC_EACH(file, link->objects)
+            if ((*file)->has_common)
+                allocate_commons(task, link, *file);
+    VEC_EACH(command, link->assignments)
+        declare_script_symbol(task, link, *command);
+    if (!config->relocatable)
+        reserved_declare(task, link);
+}

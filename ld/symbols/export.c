@@ -1,0 +1,80 @@
+// One walk over the globals, which also collects each run's own for the passes that follow.
+#include "symbols/export.h"
+
+#include "symbols/index.h"
+#include "symbols/versions.h"
+
+static bool binds_symbolically(const Config *config, const Symbol *symbol) {
+    bool is_function = symbol->type == STT_FUNC, is_strong = symbol->binding != STB_WEAK;
+    const bool covered[] = {[SYMBOLIC_NONE] = false,
+                            [SYMBOLIC_NON_WEAK_FUNCTIONS] = is_function && is_strong,
+                            [SYMBOLIC_FUNCTIONS] = is_function,
+                            [SYMBOLIC_NON_WEAK] = is_strong,
+                            [SYMBOLIC_ALL] = true};
+    return (covered[config->symbolic] || config->dynamic_lists.count) &&
+           !symbol_has(symbol, SYMBOL_LISTED);
+}
+
+static unsigned flags_of_definition(const Config *config, const Symbol *symbol) {
+    if (symbol->kind == SYMBOL_LDS ||
+        !(config->shared || config->export_dynamic || symbol_has(symbol, SYMBOL_WANTS_EXPORT)))
+        return 0;
+    // ROCr cannot look up a constant, and looks for an untyped name on the host, so references
+    // to these are bound here.
+    bool loader_finds_it = symbol->kind == SYMBOL_DEFINED && symbol->type != STT_NOTYPE;
+    bool is_preemptible = config->shared && symbol_visibility(symbol) == STV_DEFAULT &&
+                          loader_finds_it && !binds_symbolically(config, symbol);
+    return SYMBOL_EXPORTED | (is_preemptible ? SYMBOL_PREEMPTIBLE : 0);
+}
+
+static unsigned flags_of_reference(const Link *link, const Symbol *symbol) {
+    const Config *config = link->config;
+    bool is_left_to_loader = config->dynamic_undefined_weak == CHOICE_DEFAULT
+                                 ? config->shared || link->shared_objects.count
+                                 : config->dynamic_undefined_weak == CHOICE_YES;
+    if (symbol->binding != STB_WEAK)
+        is_left_to_loader = config->shared || link->shared_objects.count;
+    if (symbol_visibility(symbol) != STV_DEFAULT ||
+        !(symbol->kind == SYMBOL_SHARED || is_left_to_loader))
+        return 0;
+    return SYMBOL_EXPORTED | SYMBOL_PREEMPTIBLE;
+}
+
+void export_symbol(const Link *link, Symbol *symbol) {
+    unsigned flags = 0;
+    if (link->is_dynamic && !symbol_becomes_local(symbol))
+        flags = symbol_is_defined(symbol) ? flags_of_definition(link->config, symbol)
+                                          : flags_of_reference(link, symbol);
+    symbol_change_flags(symbol, flags, SYMBOL_EXPORTED | SYMBOL_PREEMPTIBLE);
+}
+
+static void export_run(Task *task, void *arg, size_t item) {
+    Link *link = arg;
+    const Run *run = &link->symbol_runs.items[item];
+    const InputFile *file = run->file;
+    uint32_t first = (uint32_t)max_u64(run->first, file->first_global);
+    if (first >= run->end)
+        return;
+    Symbol **own = arena_scratch(task, (run->end - first) * sizeof *own);
+    size_t count = 0;
+    for (uint32_t i = first; i < run->end; i++) {
+        if (i + 16 < run->end)
+            __builtin_prefetch(file_global(file, i + 16));
+        Symbol *symbol = file_own_global(file, i);
+        if (symbol && (symbol_is_defined(symbol) || symbol_has(symbol, SYMBOL_IN_OBJECT))) {
+            export_symbol(link, symbol);
+            own[count++] = symbol;
+        }
+    }
+    link->listed[item] = (SymbolVec){
+        memcpy(RAW_ARRAY(task, Symbol *, count), own, count * sizeof *own), count, count};
+}
+
+void export_symbols(Task *task, Link *link) {
+    if (!link->config->relocatable)
+        assign_versions(task, link);
+    InputFile *internal = link->internal;
+    runs_add(task, &link->symbol_runs, internal, 0, internal->symbol_count, SYMBOLS_PER_RUN);
+    link->listed = NEW_ARRAY(task, SymbolVec, link->symbol_runs.count);
+    parallel_for(task, link->symbol_runs.count, link->global_count * 15, export_run, link);
+}

@@ -1,0 +1,117 @@
+// Strong beats common, common beats weak, and of two equals the first stays. LDS variables merge
+// with each other as commons do, and with nothing else.
+#include "symbols/precedence.h"
+
+#include <inttypes.h>
+
+static SymbolKind kind_of(const ElfSymbol *raw) {
+    switch (raw->st_shndx) {
+    case SHN_COMMON:
+        return SYMBOL_COMMON;
+    case SHN_AMDGPU_LDS:
+        return SYMBOL_LDS;
+    case SHN_ABS:
+        return SYMBOL_ABSOLUTE;
+    default:
+        return SYMBOL_DEFINED;
+    }
+}
+
+static void take(Symbol *symbol, InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    symbol->file = file;
+    symbol->index = index;
+    symbol->section = file_symbol_section(file, index);
+    symbol->value = raw->st_value;
+    symbol->size = raw->st_size;
+    symbol->kind = (uint8_t)kind_of(raw);
+    symbol->binding = ELF64_ST_BIND(raw->st_info);
+    symbol->type = ELF64_ST_TYPE(raw->st_info);
+    symbol->other = (uint8_t)((raw->st_other & ~3U) | symbol_visibility(symbol));
+}
+
+static void note_definition(Task *task, const InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    const Section *section = file_symbol_section(file, index);
+    if (section)
+        diag_note(task, "defined at %s", section_place(task, section, raw->st_value));
+    else if (raw->st_shndx == SHN_ABS)
+        diag_note(task, "defined in %s as 0x%" PRIx64, file_label(task, file), raw->st_value);
+    else
+        diag_note(task, "defined in %s as %s", file_label(task, file),
+                  raw->st_shndx == SHN_COMMON ? "a common symbol" : "an LDS variable");
+}
+
+static void report_duplicate(Task *task, const Link *link, const Symbol *symbol,
+                             const InputFile *file, uint32_t index) {
+    diag_error(task, "duplicate-symbol", "duplicate symbol: %s",
+               link_name_label(task, link, symbol->name));
+    note_definition(task, symbol->file, symbol->index);
+    note_definition(task, file, index);
+}
+
+static void merge_tentative(Symbol *symbol, InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    uint64_t align = max_u64(symbol->value, raw->st_value);
+    if (raw->st_size > symbol->size)
+        take(symbol, file, index);
+    symbol->value = align;
+}
+
+static void offer_with_common(Task *task, const Link *link, Symbol *symbol, InputFile *file,
+                              uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    bool is_common = raw->st_shndx == SHN_COMMON, was_common = symbol->kind == SYMBOL_COMMON;
+    bool other_is_weak = (is_common ? symbol->binding : ELF64_ST_BIND(raw->st_info)) == STB_WEAK;
+    if (link->config->warn_common && ((is_common && was_common) || !other_is_weak)) {
+        diag_warn(task, "common-symbol",
+                  is_common && was_common ? "multiple common of %s" : "common %s is overridden",
+                  link_name_label(task, link, symbol->name));
+        note_definition(task, symbol->file, symbol->index);
+        note_definition(task, file, index);
+    }
+    if (is_common && was_common)
+        merge_tentative(symbol, file, index);
+    else if (is_common == other_is_weak)
+        take(symbol, file, index);
+}
+
+void precedence_offer(Task *task, const Link *link, InputFile *file, uint32_t index) {
+    Symbol *symbol = file_global(file, index);
+    if (!symbol_is_defined(symbol)) {
+        take(symbol, file, index);
+        return;
+    }
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    SymbolKind kind = kind_of(raw);
+    unsigned binding = ELF64_ST_BIND(raw->st_info);
+    if (kind == SYMBOL_LDS && symbol->kind == SYMBOL_LDS) {
+        merge_tentative(symbol, file, index);
+    } else if (kind == SYMBOL_LDS || symbol->kind == SYMBOL_LDS) {
+        report_duplicate(task, link, symbol, file, index);
+    } else if (kind == SYMBOL_COMMON || symbol->kind == SYMBOL_COMMON) {
+        offer_with_common(task, link, symbol, file, index);
+    } else if (symbol->binding == STB_WEAK || binding == STB_WEAK) {
+        if (binding == STB_GLOBAL)
+            take(symbol, file, index);
+    } else {
+        bool is_same_constant = kind == SYMBOL_ABSOLUTE && symbol->kind == SYMBOL_ABSOLUTE &&
+                                symbol->value == raw->st_value;
+        if (!is_same_constant && !link->config->allow_multiple_definition)
+            report_duplicate(task, link, symbol, file, index);
+    }
+}
+
+void precedence_offer_shared(Task *task, Link *link, InputFile *file, uint32_t index) {
+    Symbol *symbol = file_global(file, index);
+    // An object's definition must then be visible, to take the place of this one.
+    symbol_change_flags(symbol, SYMBOL_WANTS_EXPORT, 0);
+    if (symbol->kind > SYMBOL_UNDEFINED || symbol_visibility(symbol) != STV_DEFAULT)
+        return;
+    if (symbol->kind == SYMBOL_UNSEEN)
+        link_adopt(task, link, symbol);
+    symbol->kind = SYMBOL_SHARED;
+    symbol->provider = file;
+    symbol->value = index;
+    symbol->type = ELF64_ST_TYPE(file->elf_symbols[index].st_info);
+}

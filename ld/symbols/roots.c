@@ -1,0 +1,161 @@
+// A PROVIDE takes effect only if its name is wanted, and only then are the names in its expression
+// wanted, which may wake further PROVIDEs.
+#include "symbols/roots.h"
+
+#include "symbols/resolve.h"
+
+typedef struct {
+    Task *task;
+    Link *link;
+    VEC(const Command *) assignments; // All those to symbols, in order.
+    StrMap provides;                  // The first PROVIDE of each name.
+    StrMap woken;
+    VEC(const Expr *) pending;
+} ScriptWalk;
+
+static Symbol *add_root(Task *task, Link *link, const char *name, const char *option) {
+    Symbol *symbol = resolve_reference(task, link, name, STB_GLOBAL, option);
+    VEC_PUSH(task, link->roots, symbol);
+    return symbol;
+}
+
+// Whether a loaded file mentions the name, or a lazy one offers it.
+static bool is_known(const Link *link, const char *name) {
+    const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+    return symbol && (symbol->kind != SYMBOL_UNSEEN || symbol->provider);
+}
+
+void roots_add_early(Task *task, Link *link) {
+    VEC_EACH(name, link->config->undefined)
+        add_root(task, link, *name, "<internal>");
+    VEC_EACH(name, link->script.externs)
+        add_root(task, link, *name, "<internal>");
+}
+
+static void add_if_matched(Task *task, Link *link, const GlobVec *globs, const Symbol *symbol) {
+    if (glob_match_any(globs, symbol->name))
+        add_root(task, link, symbol->name, "--undefined-glob");
+}
+
+static void add_glob_matches(Task *task, Link *link) {
+    GlobVec globs = {0};
+    VEC_EACH(pattern, link->config->undefined_globs)
+        VEC_PUSH(task, globs, glob_compile(*pattern));
+    VEC_EACH(input, link->inputs) {
+        const InputFile *file = input->file;
+        for (size_t i = 0; i < input->indexed_count; i++)
+            add_if_matched(task, link, &globs, input->indexed_symbols[i]);
+        if (input->indexed_count || file->kind == FILE_SHARED)
+            continue;
+        for (uint32_t i = file->first_global; i < file->symbol_count; i++)
+            if (file->elf_symbols[i].st_shndx != SHN_UNDEF)
+                add_if_matched(task, link, &globs, file_global(file, i));
+    }
+}
+
+static void add_wrap(Task *task, Link *link, const char *name) {
+    if (!is_known(link, name))
+        return;
+    Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+    unsigned binding = symbol_is_defined(symbol) ? STB_GLOBAL : symbol->binding;
+    Symbol *wrapper =
+        resolve_reference(task, link, text_printf(task, "__wrap_%s", name), binding, "--wrap");
+    const Symbol *real = symbol_table_find(&link->symbols, str_of(text_printf(task, "__real_%s", name)));
+    if (real && real->kind != SYMBOL_UNSEEN)
+        resolve_reference(task, link, name, real->binding, "--wrap");
+    symbol_mark(symbol, SYMBOL_WRAPPED);
+    symbol_mark(wrapper, SYMBOL_WRAPPED);
+}
+
+static void collect(ScriptWalk *walk, const CommandVec *commands);
+
+static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
+    const Expr *parts[] = {spec->address, spec->load_address, spec->align, spec->subalign, spec->fill};
+    for (size_t i = 0; i < COUNT(parts); i++)
+        VEC_PUSH(walk->task, walk->pending, parts[i]);
+    collect(walk, &spec->commands);
+}
+
+static void collect(ScriptWalk *walk, const CommandVec *commands) {
+    Task *task = walk->task;
+    VEC_EACH(command, *commands) {
+        if (command->kind == COMMAND_OUTPUT)
+            collect_output(walk, command->output);
+        if (command->kind == COMMAND_ASSIGN && command->name)
+            VEC_PUSH(task, walk->assignments, command);
+        if (!command->provide || !command->name) {
+            VEC_PUSH(task, walk->pending, command->value);
+            continue;
+        }
+        void **first = strmap_slot(task, &walk->provides, str_of(command->name));
+        if (!*first)
+            *first = (void *)command;
+    }
+}
+
+static void wake_provide(ScriptWalk *walk, const char *name) {
+    const Command *command = strmap_get(&walk->provides, str_of(name));
+    if (!command || !is_known(walk->link, name) ||
+        symbol_is_defined(symbol_table_find(&walk->link->symbols, str_of(name))))
+        return;
+    void **woken = strmap_slot(walk->task, &walk->woken, str_of(name));
+    if (!*woken)
+        VEC_PUSH(walk->task, walk->pending, command->value);
+    *woken = (void *)command;
+}
+
+static void add_references(ScriptWalk *walk, const Expr *expr) {
+    if (!expr)
+        return;
+    if (expr->kind == EXPR_SYMBOL) {
+        symbol_mark(add_root(walk->task, walk->link, expr->name, "<internal>"), SYMBOL_IN_OBJECT);
+        wake_provide(walk, expr->name);
+    }
+    for (size_t i = 0; i < COUNT(expr->args); i++)
+        add_references(walk, expr->args[i]);
+}
+
+static void add_script_references(Task *task, Link *link) {
+    ScriptWalk walk = {task, link};
+    collect(&walk, &link->script.commands);
+    VEC_EACH(spec, link->script.overwrites)
+        collect_output(&walk, *spec);
+    VEC_EACH(region, link->script.regions) {
+        VEC_PUSH(task, walk.pending, region->origin);
+        VEC_PUSH(task, walk.pending, region->length);
+    }
+    // A member that an expression loads may want a PROVIDE in turn.
+    size_t done = 0;
+    do {
+        for (; done < walk.pending.count; done++)
+            add_references(&walk, walk.pending.items[done]);
+        VEC_EACH(command, walk.assignments)
+            wake_provide(&walk, (*command)->name);
+    } while (done < walk.pending.count);
+
+    VEC_EACH(command, walk.assignments)
+        if (!(*command)->provide || strmap_get(&walk.woken, str_of((*command)->name)) == *command)
+            VEC_PUSH(task, link->assignments, *command);
+}
+
+static void keep_if_defined(Task *task, Link *link, const char *name) {
+    Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+    if (symbol && symbol_is_defined(symbol))
+        VEC_PUSH(task, link->roots, symbol);
+}
+
+void roots_add_late(Task *task, Link *link) {
+    const Config *config = link->config;
+    link->entry_name = config->entry ? config->entry : link->script.entry;
+    if (!link->entry_name && !config->relocatable)
+        link->entry_name = "_start";
+    if (link->entry_name && is_known(link, link->entry_name))
+        add_root(task, link, link->entry_name, "--entry");
+    if (config->undefined_globs.count)
+        add_glob_matches(task, link);
+    add_script_references(task, link);
+    VEC_EACH(name, config->wraps)
+        add_wrap(task, link, *name);
+    keep_if_defined(task, link, config->init ? config->init : "_init");
+    keep_if_defined(task, link, config->fini ? config->fini : "_fini");
+}
