@@ -3,6 +3,7 @@
 
 #include "base/glob.h"
 #include "base/source.h"
+#include "base/strmap.h"
 
 typedef enum {
     EXPR_NUMBER, // number
@@ -88,6 +89,7 @@ typedef struct {
 // `KEEP(file(patterns...))`. A file pattern sees an archive member as "archive:member".
 typedef struct {
     Glob file;
+    bool outside_archives; // ":file", which no member matches.
     bool keep;
     uint64_t with_flags, without_flags; // INPUT_SECTION_FLAGS
     VEC(SectionPattern) patterns;
@@ -104,7 +106,7 @@ typedef enum {
 typedef struct {
     CommandKind kind;
     SourcePlace place;
-    const char *text; // Of an assignment or data: its tokens joined by spaces, for the map file.
+    const char *text; // Of an assignment or data: as written, on one line, for the map file.
     const char *name;
     const Expr *value;
     bool provide, hidden;
@@ -182,7 +184,7 @@ typedef struct {
 typedef VEC(SymbolPattern) SymbolPatternVec;
 
 typedef struct {
-    const char *name; // Null for the anonymous node, which then is the only one.
+    const char *name; // Null for an anonymous node, which is alone in its file.
     SourcePlace place;
     SymbolPatternVec globals, locals;
 } VersionNode;
@@ -196,11 +198,12 @@ typedef struct {
     VEC(Insertion) insertions;
     VEC(RegionSpec) regions;
     VEC(RegionAlias) region_aliases;
+    StrMap region_names; // From the name of a region or an alias to the region's name.
     VEC(PhdrSpec) phdrs;
     VEC(ScriptInput) inputs;
     TextVec search_dirs, externs;
     const char *entry, *output;
-    bool binary_output; // OUTPUT_FORMAT(binary)
+    bool has_output_format, binary_output; // The first OUTPUT_FORMAT counts.
     VEC(VersionNode) versions;
     SymbolPatternVec dynamic_list;
     VEC(const Source *) sources; // Every file that was parsed, INCLUDEd ones too.
