@@ -77,6 +77,35 @@ static void report_unknown(Task *task, const ArgParser *parser, const char *argu
     }
 }
 
+// Notes, for --reproduce, that the latest argument ends in a path.
+static void note_path(Task *task, Config *config, const char *path, PathUse use) {
+    size_t index = config->arguments.count - 1;
+    VEC_PUSH(
+        task, config->argument_paths,
+        (ArgumentPath){(uint32_t)index, (uint16_t)(path - config->arguments.items[index]), use});
+}
+
+static void note_value(Task *task, Config *config, const Option *option, const char *value) {
+    if (text_equal(option->name, "reproduce"))
+        config->arguments.count -=
+            value == config->arguments.items[config->arguments.count - 1] ? 2 : 1;
+    else if (option->topic == TOPIC_NONE || option->topic == TOPIC_BITCODE)
+        return;
+    else if (text_equal(option->name, "library-path") || text_equal(option->name, "sysroot"))
+        note_path(task, config, value, PATH_READ);
+    else if (text_after(option->value, "=FILE") || text_after(option->value, "[=FILE"))
+        note_path(task, config, value,
+                  option->topic == TOPIC_OUTPUT || option->topic == TOPIC_REPORTS ? PATH_WRITTEN
+                                                                                  : PATH_READ);
+}
+
+static void apply(Task *task, ArgParser *parser, const Option *option, const char *spelling,
+                  const char *value) {
+    if (value)
+        note_value(task, parser->config, option, value);
+    option_apply(task, parser, option, spelling, value);
+}
+
 // An option for LTO that the plugin has no word for. A link of objects does not need it, and the
 // plugin refuses it by name.
 static bool is_other_lto_option(const char *argument) {
@@ -95,7 +124,7 @@ static void take_option(Task *task, ArgParser *parser, const char *argument) {
         parser->pending = option;
         parser->pending_spelling = argument;
     } else {
-        option_apply(task, parser, option, argument, spelled.value);
+        apply(task, parser, option, argument, spelled.value);
     }
 }
 
@@ -145,12 +174,14 @@ static void take(Task *task, ArgParser *parser, const char *argument, const Nest
     VEC_PUSH(task, parser->config->arguments, argument);
     const Option *pending = parser->pending;
     parser->pending = NULL;
-    if (pending)
-        option_apply(task, parser, pending, parser->pending_spelling, argument);
-    else if (argument[0] == '-' && argument[1])
+    if (pending) {
+        apply(task, parser, pending, parser->pending_spelling, argument);
+    } else if (argument[0] == '-' && argument[1]) {
         take_option(task, parser, argument);
-    else
+    } else {
+        note_path(task, parser->config, argument, PATH_READ);
         option_add_input(task, parser, INPUT_PATH, argument, (Str){0});
+    }
 }
 
 void args_parse(Task *task, ArgParser *parser, size_t count, const char *const *args) {
@@ -170,9 +201,8 @@ static void report_missing_value(Task *task, ArgParser *parser) {
 void args_add_input(Task *task, ArgParser *parser, InputKind kind, const char *name, Str bytes) {
     report_missing_value(task, parser);
     name = arena_copy(task, str_of(name));
-    // As it would stand on a command line, for --reproduce.
-    bool needs_dot = name[0] == '-' || name[0] == '@';
-    VEC_PUSH(task, parser->config->arguments, needs_dot ? text_printf(task, "./%s", name) : name);
+    VEC_PUSH(task, parser->config->arguments, name);
+    note_path(task, parser->config, name, kind == INPUT_MEMORY ? PATH_IN_MEMORY : PATH_READ);
     option_add_input(task, parser, kind, name, bytes);
 }
 

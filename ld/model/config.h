@@ -38,6 +38,15 @@ typedef struct {
     bool is_set;
 } OptionalNumber;
 
+typedef enum { PATH_READ, PATH_IN_MEMORY, PATH_WRITTEN } PathUse;
+
+// A path in Config.arguments, from `offset` to the end of argument `index`.
+typedef struct {
+    uint32_t index;
+    uint16_t offset;
+    uint8_t use; // PathUse
+} ArgumentPath;
+
 // In each enumeration the first value is the default.
 typedef enum { CHOICE_DEFAULT, CHOICE_NO, CHOICE_YES } Choice;
 typedef enum { POLICY_DEFAULT, POLICY_IGNORE, POLICY_WARN, POLICY_ERROR } Policy;
@@ -62,7 +71,8 @@ typedef struct {
     TextVec library_dirs;
     const char *sysroot;
     TextVec version_scripts, dynamic_lists;
-    TextVec arguments; // All of them, response files expanded.
+    TextVec arguments; // With response files expanded, and without --reproduce.
+    VEC(ArgumentPath) argument_paths;
 
     // What to make. With none of the three kinds it is a fixed-address executable.
     const char *output; // Null: the script's OUTPUT, else a.out.

@@ -1,0 +1,81 @@
+// The reports on a finished link, and the short ones among them.
+#include "output/reports.h"
+
+#include "output/report_parts.h"
+
+#include <inttypes.h>
+
+void report_line(Task *task, Buffer *out, const char *format, ...) {
+    Buffer line = {arena_scratch(task, 256), 0, 256};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(task, &line, format, args);
+    va_end(args);
+    buffer_add_printable(task, out, buffer_str(&line));
+    VEC_PUSH(task, *out, '\n');
+}
+
+static Buffer removed_sections(Task *task, const Link *link) {
+    Buffer out = {0};
+    VEC_EACH (run, link->section_runs)
+        RUN_EACH_SECTION (section, run)
+            if (section_state(section) == SECTION_UNREACHED)
+                report_line(task, &out, "removing unused section %s", section_label(task, section));
+    return out;
+}
+
+// In the largest unit that divides it.
+static void add_size(Task *task, Buffer *out, uint64_t size) {
+    static const char *const units[] = {"KB", "MB", "GB"};
+    for (size_t i = COUNT(units); i > 0; i--) {
+        if (size % ((uint64_t)1 << (10 * i)) == 0) {
+            buffer_printf(task, out, "%10" PRIu64 " %s", size >> (10 * i), units[i - 1]);
+            return;
+        }
+    }
+    buffer_printf(task, out, " %10" PRIu64 " B", size);
+}
+
+static Buffer memory_usage(Task *task, const Link *link) {
+    Buffer out = {0};
+    buffer_add_text(task, &out, "Memory region         Used Size  Region Size  %age Used\n");
+    VEC_EACH (region, link->layout.regions) {
+        uint64_t used = region->next - region->origin;
+        report_add(task, &out, text_printf(task, "%16s: ", region->spec->name));
+        add_size(task, &out, used);
+        if (region->length) {
+            add_size(task, &out, region->length);
+            // Not %f, whose decimal point follows the calling program's locale.
+            uint64_t hundredths =
+                (uint64_t)(((__uint128_t)used * 10000 + region->length / 2) / region->length);
+            buffer_printf(task, &out, "    %3" PRIu64 ".%02" PRIu64 "%%", hundredths / 100,
+                          hundredths % 100);
+        }
+        VEC_PUSH(task, out, '\n');
+    }
+    return out;
+}
+
+static const char *or_printed(const char *path) {
+    return path ? path : "-";
+}
+
+void write_reports(Task *task, Link *link) {
+    const Config *config = link->config;
+    if (config->why_live.count)
+        diag_text(task, "why-live", why_live_text(task, link));
+    if (config->print_gc_sections)
+        link_report(task, link, "gc-sections", or_printed(config->gc_sections_file),
+                    removed_sections(task, link));
+    if (config->map_file || config->cref) {
+        Buffer text = config->map_file ? map_text(task, link) : (Buffer){0};
+        if (config->cref)
+            cref_add(task, &text, link);
+        link_report(task, link, "map", or_printed(config->map_file), text);
+    }
+    if (config->print_memory_usage)
+        diag_text(task, "memory-usage", memory_usage(task, link));
+    if (config->dependency_file)
+        link_report(task, link, "dependency-file", config->dependency_file,
+                    depfile_text(task, link));
+}

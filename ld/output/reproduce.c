@@ -1,0 +1,157 @@
+// --reproduce: a tar archive with one folder, which holds each input under its absolute path and
+// the arguments in response.txt. In that folder, `amdgpu-ld @response.txt` repeats the link.
+#include "output/report_parts.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+enum { TAR_BLOCK = 512 };
+
+// POSIX ustar.
+typedef struct {
+    char name[100], mode[8], owner[8], group[8], size[12], time[12], checksum[8], type;
+    char link[100], magic[6], version[2], rest[247];
+} TarHeader;
+
+_Static_assert(sizeof(TarHeader) == TAR_BLOCK, "a header is one block");
+
+typedef struct {
+    Buffer bytes;
+    Str folder;
+    const char *current_dir;
+} Archive;
+
+static void add_zeros(Task *task, Buffer *out, size_t count) {
+    static const char zeros[TAR_BLOCK];
+    buffer_add(task, out, zeros, count);
+}
+
+static void add_record(Task *task, Buffer *out, char type, const char *name, Str contents) {
+    TarHeader header = {.mode = "0000644",
+                        .owner = "0000000",
+                        .group = "0000000",
+                        .time = "00000000000",
+                        .type = type,
+                        .magic = "ustar",
+                        .version = {'0', '0'}};
+    if (contents.size >> 33)
+        diag_fail(task, "too-large", "--reproduce: %s has more than the 8 GiB that tar allows",
+                  name);
+    memcpy(header.name, name, min_u64(strlen(name), sizeof header.name));
+    memcpy(header.size, text_printf(task, "%011zo", contents.size), sizeof header.size);
+    memset(header.checksum, ' ', sizeof header.checksum);
+    unsigned sum = 0;
+    for (size_t i = 0; i < sizeof header; i++)
+        sum += ((const uint8_t *)&header)[i];
+    memcpy(header.checksum, text_printf(task, "%06o", sum), sizeof header.checksum - 1);
+    buffer_add(task, out, &header, sizeof header);
+    buffer_add(task, out, contents.data, contents.size);
+    add_zeros(task, out, -contents.size % TAR_BLOCK);
+}
+
+// A long name goes before the file, in a pax record that starts with its own length.
+static void add_file(Task *task, Archive *archive, const char *path, Str contents) {
+    const char *name = text_printf(task, "%.*s/%s", STR_ARG(archive->folder), path);
+    if (strlen(name) > sizeof((TarHeader *)0)->name) {
+        size_t body = strlen(" path=\n") + strlen(name), length = body;
+        for (int round = 0; round < 2; round++)
+            length = body + strlen(text_printf(task, "%zu", length));
+        add_record(task, &archive->bytes, 'x', "pax",
+                   str_of(text_printf(task, "%zu path=%s\n", length, name)));
+    }
+    add_record(task, &archive->bytes, '0', name, contents);
+}
+
+// The absolute path without its first slash, "." or "..", so that it stays inside the folder.
+static const char *inner_path(Task *task, const Archive *archive, const char *path) {
+    Buffer out = {0};
+    for (const char *at = path_join(task, str_of(archive->current_dir), path); *at;) {
+        Str part = {at, strcspn(at, "/")};
+        at += part.size + (at[part.size] == '/');
+        if (str_equal(part, STR(".."))) {
+            while (out.count && out.items[--out.count] != '/') {
+            }
+        } else if (part.size && !str_equal(part, STR("."))) {
+            buffer_printf(task, &out, "%s%.*s", out.count ? "/" : "", STR_ARG(part));
+        }
+    }
+    return buffer_text(task, &out);
+}
+
+static const char *base_name(const char *path) {
+    return path + path_directory(path).size;
+}
+
+static void add_argument(Task *task, Buffer *out, const char *argument) {
+    bool is_quoted = !*argument || strpbrk(argument, " \t\n\v\f\r'\"\\");
+    if (is_quoted)
+        VEC_PUSH(task, *out, '"');
+    for (const char *at = argument; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            VEC_PUSH(task, *out, '\\');
+        VEC_PUSH(task, *out, *at);
+    }
+    buffer_add_text(task, out, is_quoted ? "\"\n" : "\n");
+}
+
+// Also stores the inputs that are in memory, whose names need not be distinct.
+static const char *moved_path(Task *task, Archive *archive, const ArgumentPath *where,
+                              const char *path, const InputSpec **memory) {
+    if (where->use == PATH_WRITTEN)
+        return base_name(path);
+    if (where->use == PATH_READ)
+        return path[0] == '=' ? path : text_printf(task, "./%s", inner_path(task, archive, path));
+    while ((*memory)->kind != INPUT_MEMORY)
+        ++*memory;
+    path = text_printf(task, "memory/%u-%s", where->index, base_name(path));
+    add_file(task, archive, path, (*memory)++->bytes);
+    return path;
+}
+
+static void add_response(Task *task, Archive *archive, const Config *config) {
+    Buffer text = {0};
+    const InputSpec *memory = config->inputs.items;
+    for (size_t i = 0, next = 0; i < config->arguments.count; i++) {
+        const char *argument = config->arguments.items[i];
+        if (next < config->argument_paths.count && config->argument_paths.items[next].index == i) {
+            const ArgumentPath *where = &config->argument_paths.items[next++];
+            argument =
+                text_printf(task, "%.*s%s", where->offset, argument,
+                            moved_path(task, archive, where, argument + where->offset, &memory));
+        }
+        add_argument(task, &text, argument);
+    }
+    // For the relative paths in scripts.
+    add_argument(task, &text, text_printf(task, "-L./%s", inner_path(task, archive, ".")));
+    add_file(task, archive, "response.txt", buffer_str(&text));
+}
+
+static Str folder_for(const char *path) {
+    Str name = str_of(base_name(path));
+    name.size -= str_ends_with(name, STR(".tar")) ? 4 : 0;
+    return name.size && name.data[0] != '.' ? name : STR("reproduce");
+}
+
+Buffer reproduce_archive(Task *task, const Link *link) {
+    Archive archive = {.folder = folder_for(link->config->reproduce),
+                       .current_dir = getcwd(RAW_ARRAY(task, char, PATH_MAX), PATH_MAX)};
+    if (!archive.current_dir)
+        diag_fail(task, "cannot-open", "--reproduce: cannot name the current directory: %s",
+                  diag_strerror(task, errno));
+    add_response(task, &archive, link->config);
+    add_file(task, &archive, "version.txt", STR("amdgpu-ld " AMDGPU_LD_VERSION "\n"));
+    StrMap seen = {0};
+    VEC_EACH (path, link->files_read) {
+        const char *inner = inner_path(task, &archive, *path);
+        void **slot = strmap_slot(task, &seen, str_of(inner));
+        if (!*slot)
+            add_file(task, &archive, inner, file_read(task, *path));
+        *slot = (void *)inner;
+    }
+    add_zeros(task, &archive.bytes, TAR_BLOCK);
+    add_zeros(task, &archive.bytes, TAR_BLOCK);
+    return archive.bytes;
+}

@@ -1,0 +1,90 @@
+// The reports on what resolution did: which files it loaded, and why.
+#include "output/report_parts.h"
+#include "output/reports.h"
+
+static Buffer loaded_files(Task *task, const Link *link) {
+    Buffer out = {0};
+    VEC_EACH (file, link->objects)
+        report_line(task, &out, "%s", file_label(task, *file));
+    VEC_EACH (file, link->shared_objects)
+        report_line(task, &out, "%s", file_label(task, *file));
+    return out;
+}
+
+static const char *mention_kind(const InputFile *file, uint32_t index) {
+    if (!file->elf_symbols)
+        return file_own_global(file, index) && symbol_is_defined(file_global(file, index))
+                   ? "definition of"
+                   : "reference to";
+    uint16_t section = file->elf_symbols[index].st_shndx;
+    return section == SHN_UNDEF        ? "reference to"
+           : file->kind == FILE_SHARED ? "shared definition of"
+           : section == SHN_COMMON     ? "common definition of"
+                                       : "definition of";
+}
+
+static void add_mentions(Task *task, Buffer *out, const StrMap *traced, const FileVec *files) {
+    VEC_EACH (each, *files) {
+        const InputFile *file = *each;
+        for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+            const Symbol *symbol = file_global(file, i);
+            if (symbol && strmap_get(traced, symbol_name(symbol)))
+                report_line(task, out, "%s: %s %s", file_label(task, file), mention_kind(file, i),
+                            symbol->name);
+        }
+    }
+}
+
+static Buffer traced_symbols(Task *task, const Link *link) {
+    Buffer out = {0};
+    StrMap traced = {0};
+    VEC_EACH (name, link->config->traced_symbols) {
+        void **slot = strmap_slot(task, &traced, str_of(*name));
+        const Symbol *symbol = *slot ? NULL : symbol_table_find(&link->symbols, str_of(*name));
+        *slot = (void *)*name;
+        if (symbol && symbol->kind <= SYMBOL_UNDEFINED && symbol->provider &&
+            symbol->provider->is_lazy && !symbol->provider->is_loaded)
+            report_line(task, &out, "%s: lazy definition of %s", file_label(task, symbol->provider),
+                        *name);
+    }
+    add_mentions(task, &out, &traced, &link->objects);
+    add_mentions(task, &out, &traced, &link->shared_objects);
+    return out;
+}
+
+static Buffer extractions(Task *task, const Link *link) {
+    Buffer out = {0};
+    buffer_add_text(task, &out, "reference\textracted\tsymbol\n");
+    VEC_EACH (each, link->objects) {
+        const InputFile *file = *each;
+        if (file->extracted_for)
+            report_line(task, &out, "%s\t%s\t%s",
+                        file->extracted_by ? file_label(task, file->extracted_by)
+                                           : file->extracted_by_option,
+                        file_label(task, file),
+                        link_name_label(task, link, file->extracted_for->name));
+    }
+    return out;
+}
+
+// Not queued, since a link that fails needs these most.
+static void write_now(Task *task, const char *id, const char *path, Buffer text) {
+    if (text_equal(path, "-"))
+        diag_text(task, id, text);
+    else
+        outfile_save(task, path, buffer_str(&text));
+}
+
+void report_inputs(Task *task, Link *link) {
+    const Config *config = link->config;
+    if (config->trace)
+        diag_text(task, "trace", loaded_files(task, link));
+    if (config->traced_symbols.count)
+        diag_text(task, "trace-symbol", traced_symbols(task, link));
+    if (config->why_extract)
+        write_now(task, "why-extract", config->why_extract, extractions(task, link));
+    if (config->reproduce) {
+        Buffer archive = reproduce_archive(task, link);
+        outfile_save(task, config->reproduce, buffer_str(&archive));
+    }
+}

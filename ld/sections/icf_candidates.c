@@ -1,0 +1,125 @@
+// A section may be folded if it is read-only and nothing can tell it from its twin: neither a
+// program that compares addresses, nor a loader, nor our own accounting of registers and LDS.
+#include "sections/icf_candidates.h"
+
+typedef struct {
+    const Link *link;
+    atomic_bool *is_unique; // By section ordinal.
+} Marks;
+
+static void keep_unique(Marks *marks, const Section *section) {
+    if (section && section->file->kind == FILE_OBJECT)
+        atomic_store_explicit(&marks->is_unique[section->ordinal], true, memory_order_relaxed);
+}
+
+// --icf=all lets functions share an address, but not data.
+static void keep_address(Marks *marks, const Section *section) {
+    if (section && (marks->link->config->icf == ICF_SAFE || !(section->flags & SHF_EXECINSTR)))
+        keep_unique(marks, section);
+}
+
+// A tool that reorders symbols clears sh_link, which makes the table stale.
+static bool has_address_table(const InputFile *file) {
+    return file->address_significance && file->address_significance->sh_link != 0;
+}
+
+// The table lists symbol indices in ULEB128.
+static void read_address_table(Task *task, Marks *marks, const InputFile *file) {
+    const ElfSection *header = file->address_significance;
+    bool is_valid = range_fits(header->sh_offset, header->sh_size, file->bytes.size);
+    uint64_t index = 0, shift = 0;
+    for (uint64_t i = 0; is_valid && i < header->sh_size; i++) {
+        uint8_t byte = (uint8_t)file->bytes.data[header->sh_offset + i];
+        index |= (uint64_t)(byte & 0x7f) << shift;
+        shift += 7;
+        is_valid = index < file->symbol_count && shift < 64;
+        if (is_valid && byte < 0x80) {
+            keep_address(marks, referent_of(file, (uint32_t)index).section);
+            index = shift = 0;
+        }
+    }
+    if (!is_valid || shift)
+        diag_fail(task, "bad-object", "%s: .llvm_addrsig is not a list of symbol indices",
+                  file_label(task, file));
+}
+
+// A profiler or a debugger finds a kernel by its address, so both halves stay distinct.
+static void keep_kernels(Task *task, Marks *marks, const Section *descriptors) {
+    keep_unique(marks, descriptors);
+    for (uint32_t i = 0; i < descriptors->reloc_count; i++) {
+        Reloc reloc = section_reloc(task, descriptors, i);
+        const Section *target = referent_of(descriptors->file, reloc.symbol).section;
+        if (target && (target->flags & SHF_EXECINSTR))
+            keep_unique(marks, target);
+    }
+}
+
+// Such records may differ for functions whose code is the same.
+static bool describes_functions(const Section *section) {
+    return text_equal(section->name, ".amdgpu.info") ||
+           section_name_has_stem(section->name, ".gcc_except_table");
+}
+
+static void mark_file(Task *task, void *arg, size_t item) {
+    Marks *marks = arg;
+    const InputFile *file = marks->link->objects.items[item];
+    bool *has_descriptors = NEW_ARRAY(task, bool, file->header_count);
+    for (uint32_t i = 1; i < file->symbol_count; i++) {
+        Referent referent = referent_of(file, i);
+        if (!has_address_table(file) ||
+            (referent.global && symbol_has(referent.global, SYMBOL_EXPORTED)))
+            keep_address(marks, referent.section);
+        const Section *own = file_symbol_section(file, i);
+        if (own && ELF64_ST_TYPE(file->elf_symbols[i].st_info) == STT_AMDGPU_HSA_KERNEL)
+            keep_unique(marks, own);
+        if (own && str_ends_with(str_of(file_symbol_name(file, i)), STR(".kd")))
+            has_descriptors[own->index] = true;
+    }
+    if (has_address_table(file))
+        read_address_table(task, marks, file);
+
+    const Section *end = file->sections + file->section_count;
+    bool is_described = false;
+    for (const Section *section = file->sections; section < end; section++)
+        is_described |= describes_functions(section);
+    for (const Section *section = file->sections; section < end; section++) {
+        if (has_descriptors[section->index] && section_is_live(section))
+            keep_kernels(task, marks, section);
+        if (is_described && (section->flags & SHF_EXECINSTR))
+            keep_unique(marks, section);
+    }
+}
+
+static void keep_named(Task *task, Marks *marks, const char *name) {
+    const Symbol *symbol = symbol_table_find(&marks->link->symbols, str_of(name));
+    if (symbol && symbol->kind == SYMBOL_DEFINED)
+        keep_unique(marks, symbol->section);
+    else
+        diag_warn(task, "keep-unique", "could not find symbol %s to keep unique", name);
+}
+
+static bool is_foldable(const Section *section) {
+    if (!section_is_live(section) || section->kind != SECTION_PLAIN ||
+        section->type != SHT_PROGBITS || section->size == 0 ||
+        (section->flags & (SHF_ALLOC | SHF_LINK_ORDER)) != SHF_ALLOC)
+        return false;
+    if (section->flags & SHF_WRITE)
+        return section_name_has_stem(section->name, ".data.rel.ro");
+    // These are run or walked from one end to the other, so each member counts.
+    return !text_equal(section->name, ".init") && !text_equal(section->name, ".fini") &&
+           !section_name_is_identifier(section->name);
+}
+
+SectionVec icf_candidates(Task *task, const Link *link) {
+    Marks marks = {link, NEW_ARRAY(task, atomic_bool, link->section_count)};
+    parallel_for(task, link->objects.count, 30 * link->symbol_count, mark_file, &marks);
+    VEC_EACH (name, link->config->keep_unique)
+        keep_named(task, &marks, *name);
+
+    SectionVec candidates = {0};
+    VEC_EACH (run, link->section_runs)
+        RUN_EACH_SECTION (section, run)
+            if (!marks.is_unique[section->ordinal] && is_foldable(section))
+                VEC_PUSH(task, candidates, section);
+    return candidates;
+}
