@@ -1,0 +1,167 @@
+#!/usr/bin/env python3
+"""Runs golden tests, or rewrites their expected text. docs/testing.md gives the format."""
+
+import argparse
+import difflib
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parent
+THREADED = "--threads=4 --always-parallel"
+SECONDS_FOR_A_HANG = 120
+SANITIZER_STATUS = "exitcode=99"
+
+
+class Fault(Exception):
+    """A failure that no expected text can make right."""
+
+
+@dataclass
+class Test:
+    head: str  # Everything up to and including "--- run".
+    files: dict[str, str]
+    script: list[str]  # The lines after it.
+
+
+@dataclass
+class Run:
+    lines: list[str]
+    digests: list[dict[str, bytes]]  # Of every file, after each command.
+
+
+def parse(text: str) -> Test:
+    head, mark, script = text.partition("--- run\n")
+    if not mark or not re.search(r"^\$ ", script, re.MULTILINE):
+        raise Fault("no '--- run' part with a command")
+    parts = re.split(r"^--- (\S.*)\n", head, flags=re.MULTILINE)
+    return Test(head + mark, dict(zip(parts[1::2], parts[2::2])), script.splitlines())
+
+
+def digest_files(folder: Path) -> dict[str, bytes]:
+    return {
+        str(path.relative_to(folder)): hashlib.sha1(path.read_bytes()).digest()
+        for path in folder.rglob("*")
+        if path.is_file() and os.access(path, os.R_OK)
+    }
+
+
+def run_command(command: str, folder: Path, env: dict[str, str]) -> list[str]:
+    try:
+        done = subprocess.run(
+            ["bash", "-c", command],
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=SECONDS_FOR_A_HANG,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise Fault(f"$ {command}\ndid not end") from error
+    output = done.stdout.decode(errors="backslashreplace").replace(str(folder), "$PWD")
+    faults = Path(env["GOLDEN_FAULTS"])
+    if faults.exists() or not 0 <= done.returncode < 99:
+        cause = faults.read_text() if faults.exists() else f"status {done.returncode}"
+        raise Fault(f"$ {command}\n{output}{cause}")
+    lines = [line.rstrip() for line in output.splitlines()]
+    return lines + [f"[exit {done.returncode}]"] if done.returncode else lines
+
+
+def run(test: Test, scratch: Path, env: dict[str, str]) -> Run:
+    folder = scratch / "work"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for name, text in test.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    result = Run([], [])
+    for line in test.script:
+        if line.startswith(("$ ", "## ")):
+            result.lines.append(line)
+        if line.startswith("$ "):
+            result.lines += run_command(line[2:], folder, env)
+            result.digests.append(digest_files(folder))
+    return result
+
+
+def difference(old: list[str], new: list[str], old_name: str, new_name: str) -> str:
+    return "\n".join(difflib.unified_diff(old, new, old_name, new_name, lineterm=""))
+
+
+def run_both_ways(test: Test, env: dict[str, str], threaded: bool) -> list[str]:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        env = env | {"GOLDEN_FAULTS": str(scratch / "faults")}
+        first = run(test, scratch, env)
+        if not threaded or not any("amdgpu-ld " in line for line in test.script):
+            return first.lines
+        second = run(test, scratch, env | {"GOLDEN_LINKER_FLAGS": THREADED})
+    if first.lines != second.lines:
+        raise Fault(difference(first.lines, second.lines, "plain", THREADED))
+    for plain, parallel in zip(first.digests, second.digests):
+        if changed := {name for name, _ in plain.items() ^ parallel.items()}:
+            raise Fault(f"{THREADED} changes the bytes of {', '.join(sorted(changed))}")
+    return first.lines
+
+
+def check(path: Path, env: dict[str, str], options: argparse.Namespace) -> None:
+    test = parse(path.read_text(encoding="utf-8"))
+    lines = run_both_ways(test, env, threaded=not options.linker)
+    if lines == test.script:
+        return
+    if not options.update:
+        raise Fault(difference(test.script, lines, "expected", "actual"))
+    path.write_text(test.head + "".join(line + "\n" for line in lines), encoding="utf-8")
+    print(f"updated {path}")
+
+
+def environment(options: argparse.Namespace) -> dict[str, str]:
+    build = options.build.resolve()
+    return {
+        "PATH": f"{build}:{os.environ['PATH']}",
+        "LC_ALL": "C",
+        "BASH_ENV": str(TOOLS / "commands.sh"),
+        "SOURCE": str(TOOLS.parent.parent),
+        "GOLDEN_LINKER": options.linker or str(build / "amdgpu-ld"),
+        "GOLDEN_ASSEMBLER": options.assembler or str(build / "amdgpu-as"),
+        # By default a sanitizer exits with 1, like a failed link.
+        "ASAN_OPTIONS": SANITIZER_STATUS,
+        "UBSAN_OPTIONS": SANITIZER_STATUS,
+        "TSAN_OPTIONS": f"{SANITIZER_STATUS}:atexit_sleep_ms=0",
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=TOOLS.parent.parent / "build")
+    parser.add_argument("--update", action="store_true", help="rewrite the expected text")
+    parser.add_argument("--linker", help="another linker, such as ld.lld-22")
+    parser.add_argument("--assembler", help="another assembler, such as llvm-mc-22")
+    parser.add_argument("paths", type=Path, nargs="+", help="tests, or folders of them")
+    options = parser.parse_args()
+    env = environment(options)
+    tests = [
+        test
+        for path in options.paths
+        for test in (sorted(path.rglob("*.test")) if path.is_dir() else [path])
+    ]
+    failed = 0
+    for test in tests:
+        try:
+            check(test, env, options)
+        except Fault as fault:
+            print(f"FAIL {test}\n{fault}\n", flush=True)
+            failed += 1
+    print(f"{len(tests) - failed} of {len(tests)} golden tests pass")
+    return 1 if failed or not tests else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
