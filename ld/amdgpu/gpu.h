@@ -26,7 +26,7 @@ typedef struct {
     Section *code; // Null unless the entry point is in a section.
     uint64_t code_offset;
 
-    struct Function *function; // Null unless it is live and has a resource record.
+    struct Function *function; // Null unless it is live and there is a call graph.
     uint32_t barrier_count;
     bool is_listed; // The output's metadata has an entry for it.
     // What the call graph asks for; after merge_metadata, if it is listed, what its entry says.
@@ -51,9 +51,10 @@ typedef struct Gpu {
     bool has_lds;
 
     Synthetic *note;
-    Symbol *lds_end; // Null unless the linker defines it.
+    Symbol *lds_end;         // Null unless the linker defines it.
+    uint64_t loose_lds_size; // What code without resource records needs.
     struct CallGraph *graph;
-    bool has_metadata;
+    bool has_metadata; // In the inputs, even if a script discards it.
 } Gpu;
 
 #define PREDICATE_PROCESSOR "__amdgpu_processor_is_"

@@ -1,0 +1,208 @@
+// Warns of an amdhsa output that a runtime would refuse, or would load and get wrong. The output is
+// written as asked all the same. ROCr is the loader under HIP, OpenCL and LLVM offload.
+#include "amdgpu/launchable.h"
+
+// The addresses that the loadable segments span.
+typedef struct {
+    uint64_t start, end;
+} Image;
+
+// The gaps between segments take device memory; this much is surely a mistake.
+#define MAX_UNUSED_SPAN ((uint64_t)1 << 30)
+
+static Image measure_image(Task *task, const Link *link) {
+    Image image = {0};
+    const Segment *last = NULL;
+    uint64_t used = 0;
+    bool is_in_order = true;
+    VEC_EACH (it, link->layout.segments) {
+        const Segment *segment = *it;
+        if (segment->type != PT_LOAD)
+            continue;
+        image.start = last ? image.start : segment->address;
+        is_in_order &= segment->address >= image.end;
+        image.end = segment->address + segment->memory_size;
+        used += segment->memory_size;
+        last = segment;
+    }
+    if (!config_is_pic(link->config))
+        return image;
+    if (!is_in_order) {
+        diag_warn(task, "segment-order",
+                  "the loadable segments do not ascend, and ROCr sizes the image by the first and "
+                  "the last");
+        diag_note(task, "give the sections rising addresses");
+    } else if (image.end - image.start - used >= MAX_UNUSED_SPAN) {
+        diag_warn(task, "sparse-image",
+                  "the segments leave %lu MiB unused between them, and ROCr allocates that too",
+                  (image.end - image.start - used) >> 20);
+        diag_note(task, "place the sections closer together");
+    }
+    if (image.start) {
+        diag_warn(task, "image-base",
+                  "the image base is %#lx, not 0, so ROCr would get every relative pointer wrong",
+                  image.start);
+        diag_note(task, "%s",
+                  link->config->image_base.is_set
+                      ? "link without --image-base"
+                      : "start the first segment at address 0, with the ELF header in it");
+    }
+    return image;
+}
+
+static bool is_in_output(const Synthetic *table) {
+    return table && section_is_live(&table->section) && table->section.size;
+}
+
+static void check_relocation_forms(Task *task, const Link *link) {
+    if (link->config->dynamic_rel && is_in_output(link->synthetic.rela_dyn)) {
+        diag_warn(
+            task, "dynamic-rel",
+            "-z rel writes dynamic relocations that ROCr skips, so pointers would be left wrong");
+        diag_note(task, "link with -z rela");
+    }
+    if (is_in_output(link->synthetic.relr_dyn)) {
+        diag_warn(task, "dynamic-relr",
+                  "--pack-dyn-relocs=relr writes RELR relocations, which ROCr skips, so pointers "
+                  "would be left wrong");
+        diag_note(task, "link with --pack-dyn-relocs=none");
+    }
+}
+
+// Returns true the first time.
+static bool first_mention(Task *task, StrMap *seen, Symbol *symbol) {
+    void **slot = strmap_slot(task, seen, symbol_name(symbol));
+    bool is_first = !*slot;
+    *slot = symbol;
+    return is_first;
+}
+
+static const char *mentioned_in(Task *task, const Symbol *symbol) {
+    return symbol->file ? file_label(task, symbol->file) : "the command line";
+}
+
+static void check_variable(Task *task, const Link *link, StrMap *seen, Symbol *symbol) {
+    bool is_absolute = symbol->kind == SYMBOL_ABSOLUTE;
+    bool is_dropped = !is_absolute && link->config->gc_sections &&
+                      !symbol_has(symbol, SYMBOL_USED | SYMBOL_EXPORTED);
+    if (symbol->type != STT_OBJECT || (symbol_is_defined(symbol) && !is_absolute) ||
+        symbol_becomes_local(symbol) || is_dropped || !first_mention(task, seen, symbol))
+        return;
+    diag_warn(task, "sectionless-object",
+              "%s: '%s' has the type OBJECT but is %s, which crashes ROCr",
+              mentioned_in(task, symbol), link_name_label(task, link, symbol->name),
+              is_absolute ? "absolute" : "not defined in the output");
+    diag_note(task, "%s",
+              is_absolute ? "make it hidden, or remove its .type"
+                          : "define it, or refer to it without a type");
+}
+
+static void check_import(Task *task, const Link *link, StrMap *seen, const DynamicReloc *reloc) {
+    Symbol *symbol = referent_of(reloc->file, reloc->symbol).global;
+    if (!symbol || symbol_is_defined(symbol))
+        return;
+    if (symbol->type == STT_OBJECT) {
+        check_variable(task, link, seen, symbol);
+    } else if (symbol->type == STT_FUNC && first_mention(task, seen, symbol)) {
+        diag_warn(task, "undefined-function",
+                  "%s: function '%s' is not defined in the output, and ROCr would give it the load "
+                  "address",
+                  mentioned_in(task, symbol), link_name_label(task, link, symbol->name));
+        diag_note(task,
+                  "link the object that defines it; ROCr binds no calls between code objects");
+    } else if (symbol->binding == STB_WEAK && first_mention(task, seen, symbol)) {
+        diag_warn(task, "undefined-weak",
+                  "%s: weak symbol '%s' is undefined, and ROCr refuses the file unless the host "
+                  "defines it",
+                  mentioned_in(task, symbol), link_name_label(task, link, symbol->name));
+        diag_note(task,
+                  "make it hidden, or link with -z nodynamic-undefined-weak, and it becomes 0");
+    }
+}
+
+static void check_symbols(Task *task, const Link *link) {
+    StrMap seen = {0};
+    VEC_EACH (reloc, link->symbolic_relocs)
+        check_import(task, link, &seen, reloc);
+    if (config_is_pic(link->config))
+        VEC_EACH (symbol, link->gpu->oddities)
+            check_variable(task, link, &seen, *symbol);
+}
+
+// Compilers end .text with a guard, but not .text.*; whatever follows in the image serves too.
+static void check_prefetch_room(Task *task, const Link *link, Image image) {
+    const Design *design = link->gpu->processor->design;
+    VEC_EACH (it, link->layout.sections) {
+        const OutputSection *output = *it;
+        uint64_t room = image.end - (output->address + output->size);
+        if (!(output->flags & SHF_EXECINSTR) || !(output->flags & SHF_ALLOC) ||
+            room >= design->guard_size)
+            continue;
+        const Section *last = NULL;
+        OUTPUT_EACH_MEMBER (member, output)
+            last = (*member)->size && (*member)->data ? *member : last;
+        if (!last)
+            continue;
+        room = image.end - section_address(last, last->size);
+        for (uint64_t at = last->size; at >= 4 && room < design->guard_size &&
+                                       load32(last->data + at - 4) == design->guard_word;
+             at -= 4)
+            room += 4;
+        if (room < design->guard_size) {
+            diag_warn(task, "prefetch-guard",
+                      "the image ends %lu bytes after the code of %s, but %s prefetches up to %u "
+                      "and may fault",
+                      room, section_label(task, last), link->gpu->processor->name,
+                      design->guard_size);
+            diag_note(task, "place data after the code, or end %s with . += %u", output->name,
+                      design->guard_size);
+        }
+    }
+}
+
+// What matters only to a file that has something to launch.
+static void check_file_form(Task *task, const Link *link) {
+    if (!config_is_pic(link->config)) {
+        diag_warn(task, "fixed-address",
+                  "the output has kernels but is linked for a fixed address, which ROCr ignores; "
+                  "HIP finds no kernel in it");
+        diag_note(task, "link with -shared");
+    } else if (!is_in_output(link->synthetic.dynsym)) {
+        diag_warn(task, "missing-table", "the output has no .dynsym, where HIP looks for kernels");
+        diag_note(task, "do not discard it");
+    }
+    if (!is_in_output(link->synthetic.symtab)) {
+        diag_warn(task, "missing-table", "the output has no .symtab, where ROCr looks for kernels");
+        diag_note(task, "do not discard it; -s makes it small");
+    }
+    if (link->config->emit_relocs) {
+        diag_warn(task, "static-relocations",
+                  "--emit-relocs keeps relocations that ROCr before 6.2 and tinygrad apply a "
+                  "second time");
+        diag_note(task, "link without it for those loaders");
+    }
+    if (link->layout.sections.count + 1 >= SHN_LORESERVE) {
+        diag_warn(task, "too-many-sections",
+                  "the output has %zu sections, and ROCr can count only %u",
+                  link->layout.sections.count + 1, SHN_LORESERVE - 1);
+        diag_note(task, "join them with a linker script");
+    }
+}
+
+void check_loadable(Task *task, Link *link) {
+    if (link->target.os_abi != ELFOSABI_AMDGPU_HSA || link->config->binary_output)
+        return;
+    Image image = measure_image(task, link);
+    check_relocation_forms(task, link);
+    check_symbols(task, link);
+
+    bool has_kernels = false;
+    VEC_EACH (kernel, link->gpu->kernels)
+        has_kernels |= kernel_is_live(kernel);
+    if (!has_kernels)
+        return;
+    check_file_form(task, link);
+    if (link->gpu->processor)
+        check_prefetch_room(task, link, image);
+    check_launchable(task, link);
+}

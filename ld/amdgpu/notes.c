@@ -1,0 +1,240 @@
+// Reads an object's metadata notes, and decides on each kernel's entry: kept, updated or dropped.
+#include "amdgpu/notes.h"
+
+#define KEY(literal) {literal, sizeof(literal) - 1}
+
+static const Str figure_keys[FIGURE_COUNT] = {
+    [FIGURE_VGPRS] = KEY(".vgpr_count"),
+    [FIGURE_AGPRS] = KEY(".agpr_count"),
+    [FIGURE_SGPRS] = KEY(".sgpr_count"),
+    [FIGURE_LDS] = KEY(".group_segment_fixed_size"),
+    [FIGURE_STACK] = KEY(".private_segment_fixed_size"),
+    [FIGURE_DYNAMIC_STACK] = KEY(".uses_dynamic_stack"),
+    [FIGURE_WORKGROUP_SIZE] = KEY(".max_flat_workgroup_size"),
+};
+
+typedef struct {
+    Cursor place;
+    Str symbol;
+    uint64_t figures[FIGURE_COUNT];
+    bool states_dynamic_stack;
+} Entry;
+
+static bool is_padding(const Cursor *cursor) {
+    for (size_t at = cursor->at; at < cursor->end; at++)
+        if (cursor->section->data[at])
+            return false;
+    return true;
+}
+
+bool note_next(Task *task, Cursor *section, Cursor *metadata) {
+    size_t room = section->end - section->at;
+    if (room < NOTE_HEADER_SIZE && is_padding(section))
+        return false;
+    const char *header = section->section->data + section->at;
+    uint64_t name_size = room < NOTE_HEADER_SIZE ? 0 : load32(header);
+    uint64_t data_size = room < NOTE_HEADER_SIZE ? 0 : load32(header + 4);
+    uint64_t data_at = NOTE_HEADER_SIZE + align_up(name_size, NOTE_ALIGN);
+    *metadata = (Cursor){0};
+    if (!range_fits(data_at, data_size, room)) {
+        // Other sections are their owners' business, and pass through whatever they hold.
+        if (text_equal(section->section->name, ".note"))
+            cursor_reject(task, section, "it runs past the end of its section");
+        section->at = section->end;
+        return true;
+    }
+    if (load32(header + 8) == NT_AMDGPU_METADATA && name_size == sizeof NOTE_OWNER &&
+        memcmp(header + NOTE_HEADER_SIZE, NOTE_OWNER, name_size) == 0)
+        *metadata =
+            (Cursor){section->section, section->at + data_at, section->at + data_at + data_size};
+    section->at += min_u64(room, align_up(data_at + data_size, NOTE_ALIGN));
+    return true;
+}
+
+// FIGURE_COUNT for any other key.
+static Figure figure_of(Str key) {
+    Figure figure = 0;
+    while (figure < FIGURE_COUNT &&
+           !(key.size == figure_keys[figure].size && key.data[1] == figure_keys[figure].data[1] &&
+             str_equal(key, figure_keys[figure])))
+        figure++;
+    return figure;
+}
+
+static Entry read_entry(Task *task, Cursor *cursor) {
+    Entry entry = {*cursor};
+    for (uint32_t left = cursor_map(task, cursor); left; left--) {
+        Str key = cursor_key(task, cursor);
+        Figure figure = figure_of(key);
+        entry.states_dynamic_stack |= figure == FIGURE_DYNAMIC_STACK;
+        if (figure < FIGURE_COUNT)
+            entry.figures[figure] = cursor_number(task, cursor);
+        else if (str_equal(key, STR(".symbol")))
+            entry.symbol = cursor_string(task, cursor);
+        else
+            cursor_value(task, cursor);
+    }
+    if (!entry.symbol.data)
+        cursor_reject(task, &entry.place, "a kernel has no .symbol");
+    entry.place.end = cursor->at;
+    return entry;
+}
+
+static void encode_figure(Encoder *encoder, Figure figure, uint64_t value) {
+    if (figure != FIGURE_DYNAMIC_STACK)
+        msgpack_pack_uint64(&encoder->packer, value);
+    else if (value)
+        msgpack_pack_true(&encoder->packer);
+    else
+        msgpack_pack_false(&encoder->packer);
+}
+
+static Str rewrite_entry(Task *task, const Entry *entry, const uint64_t *figures) {
+    Cursor cursor = entry->place;
+    uint32_t count = cursor_map(task, &cursor);
+    bool adds_key = figures[FIGURE_DYNAMIC_STACK] && !entry->states_dynamic_stack;
+    Encoder encoder;
+    encoder_start(task, &encoder);
+    VEC_RESERVE(task, encoder.bytes, cursor.end - cursor.at + 64);
+    msgpack_pack_map(&encoder.packer, count + adds_key);
+    for (; count; count--) {
+        size_t start = cursor.at;
+        Figure figure = figure_of(cursor_key(task, &cursor));
+        encoder_add_raw(&encoder, cursor_since(&cursor, start));
+        Str value = cursor_value(task, &cursor);
+        if (figure < FIGURE_COUNT)
+            encode_figure(&encoder, figure, figures[figure]);
+        else
+            encoder_add_raw(&encoder, value);
+    }
+    if (adds_key) {
+        encoder_add_string(&encoder, figure_keys[FIGURE_DYNAMIC_STACK]);
+        encode_figure(&encoder, FIGURE_DYNAMIC_STACK, true);
+    }
+    return buffer_str(&encoder.bytes);
+}
+
+// A kernel without a record has no figures yet, so it takes the entry's as they are.
+static void keep_entry(Task *task, FileNotes *notes, const Entry *entry, Kernel *kernel) {
+    Str bytes = {entry->place.section->data + entry->place.at, entry->place.end - entry->place.at};
+    if (kernel) {
+        kernel->is_listed = true;
+        for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+            kernel->figures[figure] = max_u64(kernel->figures[figure], entry->figures[figure]);
+        if (memcmp(kernel->figures, entry->figures, sizeof entry->figures) != 0) {
+            bytes = rewrite_entry(task, entry, kernel->figures);
+            notes->is_changed = true;
+        }
+    }
+    VEC_PUSH(task, notes->entries, bytes);
+}
+
+static void warn_of_no_descriptor(Task *task, const Link *link, const Entry *entry) {
+    diag_warn(task, "hidden-descriptor",
+              "%s: the metadata lists '%s', which is not a global symbol, so no loader can find "
+              "that kernel",
+              file_label(task, entry->place.section->file),
+              link_name_label(task, link, arena_copy(task, entry->symbol)));
+    diag_note(task,
+              "its entry is left out, or HIP would refuse the whole file; make the kernel global");
+}
+
+static void take_entry(Task *task, const Link *link, FileNotes *notes, const Entry *entry) {
+    bool is_final = !link->config->relocatable;
+    const Symbol *symbol = symbol_table_find(&link->symbols, entry->symbol);
+    if (!symbol || symbol->kind != SYMBOL_DEFINED) {
+        if (!is_final) { // A later link may define it.
+            keep_entry(task, notes, entry, NULL);
+            return;
+        }
+        if (!symbol || symbol->kind == SYMBOL_UNSEEN)
+            warn_of_no_descriptor(task, link, entry);
+    } else if (section_has_address(symbol->section) &&
+               !(is_final && symbol_becomes_local(symbol))) {
+        Kernel *kernel = gpu_kernel_of(link->gpu, symbol);
+        if (kernel && kernel->file != entry->place.section->file) {
+            VEC_PUSH(task, notes->strays, entry->place);
+        } else if (!kernel || !kernel->is_listed) {
+            keep_entry(task, notes, entry, kernel);
+            return;
+        }
+    }
+    notes->is_changed = true;
+}
+
+static void read_metadata(Task *task, const Link *link, FileNotes *notes, Cursor cursor) {
+    for (uint32_t left = cursor_map(task, &cursor); left; left--) {
+        size_t start = cursor.at;
+        NotePair pair = {cursor_key(task, &cursor)};
+        pair.raw_key = cursor_since(&cursor, start);
+        pair.value = cursor;
+        if (str_equal(pair.key, STR(KEY_KERNELS))) {
+            for (uint32_t count = cursor_array(task, &cursor); count; count--) {
+                Entry entry = read_entry(task, &cursor);
+                take_entry(task, link, notes, &entry);
+            }
+        } else {
+            cursor_value(task, &cursor);
+        }
+        pair.value.end = cursor.at;
+        VEC_PUSH(task, notes->pairs, pair);
+    }
+    if (!is_padding(&cursor))
+        cursor_reject(task, &cursor, "bytes follow the metadata's map");
+}
+
+void notes_read(Task *task, const Link *link, FileNotes *notes) {
+    for (size_t i = 0; i < notes->section_count; i++) {
+        Section *section = notes->sections[i];
+        Cursor cursor = {section, 0, section->size}, metadata;
+        while (section_is_live(section) && note_next(task, &cursor, &metadata)) {
+            if (!metadata.section)
+                continue;
+            if (!notes->note_count++)
+                notes->first_carrier = section;
+            read_metadata(task, link, notes, metadata);
+        }
+    }
+}
+
+void notes_adopt_strays(Task *task, const Link *link, FileNotes *notes) {
+    VEC_EACH (place, notes->strays) {
+        Entry entry = read_entry(task, place);
+        Kernel *kernel = gpu_kernel_of(link->gpu, symbol_table_find(&link->symbols, entry.symbol));
+        if (!kernel->is_listed)
+            keep_entry(task, notes, &entry, kernel);
+    }
+}
+
+// Follows `path` through maps; "*" is any key, and "[]" each item of an array.
+static uint64_t largest_at(Task *task, Cursor *cursor, const char *const *path) {
+    if (!*path)
+        return cursor_number(task, cursor);
+    bool is_array = text_equal(*path, "[]");
+    uint64_t largest = 0;
+    for (uint32_t left = is_array ? cursor_array(task, cursor) : cursor_map(task, cursor); left;
+         left--) {
+        if (is_array || str_equal(cursor_key(task, cursor), str_of(*path)) ||
+            text_equal(*path, "*"))
+            largest = max_u64(largest, largest_at(task, cursor, path + 1));
+        else
+            cursor_value(task, cursor);
+    }
+    return largest;
+}
+
+uint64_t note_pal_lds_size(Task *task, const Section *section) {
+    static const char *const paths[][6] = {
+        {KEY_PIPELINES, "[]", ".hardware_stages", "*", ".lds_size"},
+        {KEY_PIPELINES, "[]", ".shader_functions", "*", ".lds_size"},
+    };
+    uint64_t size = 0;
+    for (Cursor cursor = {section, 0, section->size}, metadata;
+         note_next(task, &cursor, &metadata);) {
+        for (size_t i = 0; metadata.section && i < COUNT(paths); i++) {
+            Cursor start = metadata;
+            size = max_u64(size, largest_at(task, &start, paths[i]));
+        }
+    }
+    return size;
+}

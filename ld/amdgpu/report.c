@@ -1,0 +1,233 @@
+// What each kernel costs, as a table and as JSON, and the call graph for Graphviz.
+#include "amdgpu/call_graph.h"
+#include "amdgpu/occupancy.h"
+
+enum { MAX_NAME_COLUMN = 48 };
+
+static const char *const limit_names[LIMIT_COUNT] = {"hardware", "vgprs", "sgprs", "lds"};
+
+typedef struct {
+    const Kernel *kernel;
+    const char *label;
+    uint64_t vgprs, agprs, sgprs, lds, stack, code_size;
+    bool has_dynamic_stack;
+    unsigned wave_size, waves;
+    Limit limit;
+    const char *set_by;     // Null if the hardware is the limit.
+    const char *unverified; // The callee in another object; null if there is none.
+} Row;
+
+typedef VEC(Row) RowVec;
+
+static const char *setter_label(Task *task, const Link *link, const Row *row) {
+    static const Need needs[LIMIT_COUNT] = {[LIMIT_VGPRS] = NEED_VGPRS,
+                                            [LIMIT_SGPRS] = NEED_SGPRS,
+                                            [LIMIT_LDS] = NEED_LARGEST_VARIABLE};
+    if (row->limit == LIMIT_HARDWARE)
+        return NULL;
+    if (!kernel_has_record(row->kernel)) // The compiler gave only totals.
+        return row->label;
+    const CallGraph *graph = link->gpu->graph;
+    const Peak *peaks = call_graph_totals(graph, row->kernel->function)->peaks;
+    const Peak *peak = &peaks[needs[row->limit]];
+    if (row->limit == LIMIT_VGPRS && peaks[NEED_AGPRS].value > peak->value)
+        peak = &peaks[NEED_AGPRS];
+    return peak->value ? call_graph_label(task, link, graph->functions.items[peak->setter])
+                       : row->label;
+}
+
+// The compiler could only guess at a callee that it did not see.
+static const char *unverified_callee(Task *task, const Link *link, const Function *function) {
+    const CallGraph *graph = link->gpu->graph;
+    const Peak *peak = &call_graph_totals(graph, function)->peaks[NEED_CHECKING];
+    return peak->value
+               ? call_graph_label(task, link, graph->functions.items[peak->setter]->foreign_callee)
+               : NULL;
+}
+
+static Row make_row(Task *task, const Link *link, const Kernel *kernel) {
+    if (!link->gpu->processor)
+        diag_fail(task, "unknown-processor",
+                  "cannot report on kernels for %s, whose registers are not known",
+                  target_id_text(task, target_id_of(link->target)));
+    Occupancy occupancy = occupancy_of(link->gpu->processor, kernel);
+    const char *descriptor = kernel_descriptor(kernel);
+    bool has_counts = kernel->is_listed || kernel_has_record(kernel);
+    Row row = {
+        .kernel = kernel,
+        .label = kernel_label(task, link, kernel),
+        .vgprs = has_counts ? kernel->figures[FIGURE_VGPRS] : occupancy.vgprs,
+        .agprs = kernel->figures[FIGURE_AGPRS],
+        .sgprs = has_counts ? kernel->figures[FIGURE_SGPRS] : occupancy.sgprs,
+        .lds = descriptor_get(descriptor, KD_LDS_SIZE),
+        .stack = descriptor_get(descriptor, KD_STACK_SIZE),
+        .has_dynamic_stack = descriptor_get(descriptor, KD_DYNAMIC_STACK),
+        .wave_size = occupancy.wave_size,
+        .waves = occupancy.waves_by[occupancy.limit],
+        .limit = occupancy.limit,
+    };
+    row.set_by = setter_label(task, link, &row);
+    if (kernel->function) {
+        row.code_size = kernel->function->size;
+        row.unverified = unverified_callee(task, link, kernel->function);
+    }
+    return row;
+}
+
+static const char *printable(Task *task, const char *text) {
+    Buffer buffer = {0};
+    buffer_add_printable(task, &buffer, str_of(text));
+    return buffer_text(task, &buffer);
+}
+
+static Buffer make_table(Task *task, const RowVec *rows) {
+    size_t width = strlen("Kernel");
+    VEC_EACH (row, *rows)
+        width = max_u64(width, min_u64(strlen(row->label), MAX_NAME_COLUMN));
+    Buffer text = {0};
+    buffer_printf(task, &text,
+                  "%-*s  VGPRs  AGPRs  SGPRs     LDS    Stack     Code  Waves  Limited by\n",
+                  (int)width, "Kernel");
+    VEC_EACH (row, *rows) {
+        const char *stack =
+            text_printf(task, "%lu%s", row->stack, row->has_dynamic_stack ? "+" : "");
+        buffer_printf(task, &text, "%-*s %6lu %6lu %6lu %7lu %8s %8lu %6u  %s", (int)width,
+                      printable(task, row->label), row->vgprs, row->agprs, row->sgprs, row->lds,
+                      stack, row->code_size, row->waves, limit_names[row->limit]);
+        if (row->set_by)
+            buffer_printf(task, &text, " in %s", printable(task, row->set_by));
+        if (row->unverified)
+            buffer_printf(task, &text, "; unverified: calls %s", printable(task, row->unverified));
+        buffer_add_text(task, &text, "\n");
+    }
+    return text;
+}
+
+static void add_json_text(Task *task, Buffer *json, const char *key, const char *text) {
+    buffer_printf(task, json, ", \"%s\": ", key);
+    if (text)
+        buffer_add_json(task, json, str_of(text));
+    else
+        buffer_add_text(task, json, "null");
+}
+
+static void add_json_row(Task *task, Buffer *json, const Row *row) {
+    buffer_add_text(task, json, "{\"name\": ");
+    buffer_add_json(task, json, kernel_name(row->kernel));
+    add_json_text(task, json, "label", row->label);
+    add_json_text(task, json, "file", file_label(task, row->kernel->file));
+    buffer_printf(
+        task, json,
+        ", \"vgprs\": %lu, \"agprs\": %lu, \"sgprs\": %lu, \"lds\": %lu, \"stack\": %lu"
+        ", \"dynamic_stack\": %s, \"code_size\": %lu, \"wave_size\": %u, \"waves_per_simd\": %u",
+        row->vgprs, row->agprs, row->sgprs, row->lds, row->stack,
+        row->has_dynamic_stack ? "true" : "false", row->code_size, row->wave_size, row->waves);
+    add_json_text(task, json, "limited_by", limit_names[row->limit]);
+    add_json_text(task, json, "set_by", row->set_by);
+    buffer_printf(task, json, ", \"verified\": %s", row->unverified ? "false" : "true");
+    add_json_text(task, json, "unknown_callee", row->unverified);
+    buffer_add_text(task, json, "}");
+}
+
+static Buffer make_json(Task *task, const Link *link, const RowVec *rows) {
+    Buffer json = {0};
+    buffer_add_text(task, &json, "{\"version\": 1");
+    add_json_text(task, &json, "target", target_id_text(task, target_id_of(link->target)));
+    buffer_add_text(task, &json, ", \"kernels\": [");
+    VEC_EACH (row, *rows) {
+        buffer_add_text(task, &json, row == rows->items ? "\n  " : ",\n  ");
+        add_json_row(task, &json, row);
+    }
+    buffer_add_text(task, &json, "\n]}\n");
+    return json;
+}
+
+// Inside quotes Graphviz reads backslashes and HTML entities, and wants UTF-8. A JSON string has
+// settled all but the entities, and its few escapes show as themselves once control characters are
+// gone.
+static void add_dot_text(Task *task, Buffer *dot, const char *text) {
+    Buffer quoted = {0};
+    buffer_add_json(task, &quoted, str_of(printable(task, text)));
+    for (size_t i = 1; i + 1 < quoted.count; i++) {
+        if (quoted.items[i] == '&')
+            buffer_add_text(task, dot, "&amp;");
+        else
+            buffer_add(task, dot, &quoted.items[i], 1);
+    }
+}
+
+static void add_dot_node(Task *task, const Link *link, Buffer *dot, const Function *function,
+                         const Row *row) {
+    buffer_printf(task, dot, "  n%u [label=\"", function->id);
+    add_dot_text(task, dot, call_graph_label(task, link, function));
+    const uint32_t *needs = function->needs;
+    if (function->has_record)
+        buffer_printf(task, dot, "\\nown: %u VGPRs, %u AGPRs, %u SGPRs, %u stack",
+                      needs[NEED_VGPRS], needs[NEED_AGPRS], needs[NEED_SGPRS], needs[NEED_STACK]);
+    if (row)
+        buffer_printf(task, dot,
+                      "\\ntotal: %lu VGPRs, %lu AGPRs, %lu SGPRs, %lu%s stack, %lu LDS, %u waves%s",
+                      row->vgprs, row->agprs, row->sgprs, row->stack,
+                      row->has_dynamic_stack ? "+" : "", row->lds, row->waves,
+                      row->unverified ? "\\nunverified" : "");
+    const char *shape = row                                                           ? "box"
+                        : function->kind == NODE_TYPE || function->kind == NODE_TABLE ? "diamond"
+                                                                                      : "ellipse";
+    buffer_printf(task, dot, "\", shape=%s%s];\n", shape,
+                  needs[NEED_RECORD] ? ", style=dashed" : "");
+}
+
+// Draws what the kernels reach; without kernels, everything.
+static Buffer make_dot(Task *task, const Link *link, const RowVec *rows) {
+    const CallGraph *graph = link->gpu->graph;
+    uint32_t count = graph->callees.node_count;
+    const Row **row_of = NEW_ARRAY(task, const Row *, count);
+    EdgeVec edges = {0};
+    VEC_EACH (call, graph->calls)
+        VEC_PUSH(task, edges, *call);
+    VEC_EACH (row, *rows) {
+        if (row->kernel->function) {
+            row_of[row->kernel->function->id] = row;
+            VEC_PUSH(task, edges, (Edge){count, row->kernel->function->id});
+        }
+    }
+    Graph rooted = graph_make(task, count + 1, &edges);
+    const bool *is_reached = graph_reach(task, &rooted, count);
+
+    Buffer dot = {0};
+    uint32_t *drawn_from = NEW_ARRAY(task, uint32_t, count); // 1 + the latest caller.
+    buffer_add_text(task, &dot, "digraph calls {\n");
+    for (uint32_t id = 0; id < count; id++) {
+        if (!is_reached[id] && rows->count)
+            continue;
+        add_dot_node(task, link, &dot, graph->functions.items[id], row_of[id]);
+        GRAPH_EACH_TARGET (callee, &graph->callees, id) {
+            if (drawn_from[*callee] != id + 1)
+                buffer_printf(task, &dot, "  n%u -> n%u;\n", id, *callee);
+            drawn_from[*callee] = id + 1;
+        }
+    }
+    buffer_add_text(task, &dot, "}\n");
+    return dot;
+}
+
+void report_kernels(Task *task, Link *link) {
+    const Config *config = link->config;
+    if (!config_reports_kernels(config))
+        return;
+    if (config->relocatable)
+        diag_fail(task, "incompatible-options",
+                  "--print-kernels, --kernel-report and --call-graph cannot be used with -r: a "
+                  "kernel's needs are known only in the final link");
+    RowVec rows = {0};
+    VEC_EACH (kernel, link->gpu->kernels)
+        if (kernel_is_live(kernel))
+            VEC_PUSH(task, rows, make_row(task, link, kernel));
+    if (config->print_kernels)
+        link_report(task, link, "print-kernels", "-", make_table(task, &rows));
+    if (config->kernel_report)
+        link_report(task, link, "kernel-report", config->kernel_report,
+                    make_json(task, link, &rows));
+    if (config->call_graph)
+        link_report(task, link, "call-graph", config->call_graph, make_dot(task, link, &rows));
+}
