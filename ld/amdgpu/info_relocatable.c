@@ -12,7 +12,8 @@ typedef struct {
 } Rewrite;
 
 static bool is_still_defined(const InputFile *file, uint32_t index) {
-    return index < file->first_global || file_own_global(file, index);
+    const Symbol *global = referent_of(file, index).global;
+    return !global || (global->file == file && global->index == index);
 }
 
 static uint32_t anchor_in(Task *task, Rewrite *rewrite, const Section *section) {

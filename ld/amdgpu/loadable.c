@@ -97,8 +97,7 @@ static void check_variable(Task *task, const Link *link, StrMap *seen, Symbol *s
                           : "define it, or refer to it without a type");
 }
 
-static void check_import(Task *task, const Link *link, StrMap *seen, const DynamicReloc *reloc) {
-    Symbol *symbol = referent_of(reloc->file, reloc->symbol).global;
+static void check_import(Task *task, const Link *link, StrMap *seen, Symbol *symbol) {
     if (!symbol || symbol_is_defined(symbol))
         return;
     if (symbol->type == STT_OBJECT) {
@@ -122,8 +121,9 @@ static void check_import(Task *task, const Link *link, StrMap *seen, const Dynam
 
 static void check_symbols(Task *task, const Link *link) {
     StrMap seen = {0};
-    VEC_EACH (reloc, link->symbolic_relocs)
-        check_import(task, link, &seen, reloc);
+    VEC_EACH (words, link->symbolic_words)
+        VEC_EACH (word, *words)
+            check_import(task, link, &seen, word->global);
     if (config_is_pic(link->config))
         VEC_EACH (symbol, link->gpu->oddities)
             check_variable(task, link, &seen, *symbol);

@@ -145,10 +145,6 @@ static void remove_metadata(Task *task, Section *section) {
     }
     if (!has_metadata)
         return;
-    if (section->reloc_count)
-        diag_error(task, "malformed-note",
-                   "%s: cannot merge metadata from a section that has relocations",
-                   section_label(task, section));
     if (!rest.count) {
         section_set_state(section, SECTION_DISCARDED);
         return;

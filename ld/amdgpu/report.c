@@ -142,9 +142,7 @@ static Buffer make_json(Task *task, const Link *link, const RowVec *rows) {
     return json;
 }
 
-// Inside quotes Graphviz reads backslashes and HTML entities, and wants UTF-8. A JSON string has
-// settled all but the entities, and its few escapes show as themselves once control characters are
-// gone.
+// Graphviz quotes text as JSON does, but also reads HTML entities in it.
 static void add_dot_text(Task *task, Buffer *dot, const char *text) {
     Buffer quoted = {0};
     buffer_add_json(task, &quoted, str_of(printable(task, text)));
