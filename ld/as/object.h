@@ -1,0 +1,7 @@
+// The relocatable object.
+#pragma once
+
+#include "as/state.h"
+
+// Its bytes, in the arena.
+Str write_object(Assembler *as);

@@ -1,0 +1,107 @@
+// Errors and warnings, shown at the line that the user wrote even when a copy of it was read.
+#include "as/report.h"
+
+size_t line_after(Str text, size_t offset) {
+    while (offset < text.size && text.data[offset] != '\n' && text.data[offset] != '\r')
+        offset++;
+    if (str_starts_with(str_skip(text, offset), STR("\r\n")))
+        offset++;
+    return offset + (offset < text.size);
+}
+
+static Place original_of(Place copy) {
+    Str text = copy.text->source.text;
+    size_t line = 0, start = 0;
+    for (size_t next; (next = line_after(text, start)) <= copy.offset && next > start; line++)
+        start = next;
+
+    Place place = copy.text->origin;
+    Str original = place.text->source.text;
+    for (line %= copy.text->line_count; line > 0; line--)
+        place.offset = line_after(original, place.offset);
+    // Columns agree up to the first parameter.
+    for (; start < copy.offset && place.offset < original.size; start++, place.offset++)
+        if (text.data[start] != original.data[place.offset] || text.data[start] == '\\')
+            break;
+    return place;
+}
+
+static SourcePlace in_file(Place place) {
+    while (place.text->origin.text)
+        place = original_of(place);
+    return (SourcePlace){&place.text->source, place.offset};
+}
+
+const char *place_label(Assembler *as, Place place) {
+    return place.text ? source_place_label(as->task, in_file(place)) : "the command line";
+}
+
+static void report(Assembler *as, Place place, bool error, Buffer *cause) {
+    const char *label = place_label(as, place), *text = buffer_text(as->task, cause);
+    if (error)
+        diag_error(as->task, "bad-assembly", "%s: %s", label, text);
+    else
+        diag_warn(as->task, "doubtful-assembly", "%s: %s", label, text);
+    if (place.text)
+        source_show(as->task, in_file(place));
+}
+
+void as_fail(Assembler *as, Place place, const char *format, ...) {
+    Buffer cause = {0};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(as->task, &cause, format, args);
+    va_end(args);
+    report(as, place, true, &cause);
+    task_unwind(as->task);
+}
+
+void as_stop(Assembler *as, Place place, const char *format, ...) {
+    Buffer cause = {0};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(as->task, &cause, format, args);
+    va_end(args);
+    as->stopped = true;
+    as_fail(as, place, "%s", buffer_text(as->task, &cause));
+}
+
+void as_warn(Assembler *as, Place place, const char *format, ...) {
+    if (as->options->no_warnings || ++as->warnings > MAX_MESSAGES)
+        return;
+    Buffer cause = {0};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(as->task, &cause, format, args);
+    va_end(args);
+    report(as, place, as->options->fatal_warnings, &cause);
+    as->errors += as->options->fatal_warnings;
+    if (as->warnings == MAX_MESSAGES)
+        diag_note(as->task, "further warnings are not shown");
+}
+
+typedef struct {
+    Assembler *as;
+    void (*step)(Assembler *as, void *arg);
+    void *arg;
+} Attempt;
+
+static void run_attempt(Task *task, void *arg) {
+    (void)task;
+    Attempt *attempt = arg;
+    attempt->step(attempt->as, attempt->arg);
+}
+
+bool as_try(Assembler *as, void (*step)(Assembler *as, void *arg), void *arg) {
+    if (as->stopped)
+        return false;
+    as->nesting = 0;
+    if (task_run(as->task, run_attempt, &(Attempt){as, step, arg}))
+        return true;
+    as->stopped |= as->task->job->out_of_memory;
+    if (++as->errors >= MAX_MESSAGES && !as->stopped) {
+        as->stopped = true;
+        diag_error(as->task, "too-many-errors", "stopping after %d errors", MAX_MESSAGES);
+    }
+    return false;
+}
