@@ -112,7 +112,7 @@ void directive_balign(Assembler *as, int size) {
 }
 
 void directive_p2align(Assembler *as, int size) {
-    pad_to(as, (uint64_t)1 << parse_in_range(as, "alignment exponent", 0, 31), (unsigned)size);
+    pad_to(as, parse_log_alignment(as), (unsigned)size);
 }
 
 void directive_incbin(Assembler *as, int unused) {

@@ -209,6 +209,10 @@ uint64_t parse_alignment(Assembler *as) {
     return max_u64(align, 1);
 }
 
+uint64_t parse_log_alignment(Assembler *as) {
+    return (uint64_t)1 << parse_in_range(as, "alignment exponent", 0, 31);
+}
+
 AsSymbol *expr_leading_symbol(const Expr *expr) {
     while (expr->kind == EXPR_BINARY &&
            (expr->op->operation == OP_ADD || expr->op->operation == OP_SUB))

@@ -13,6 +13,7 @@ Operand parse_expr(Assembler *as);
 int64_t parse_constant(Assembler *as);
 int64_t parse_in_range(Assembler *as, const char *what, int64_t min, int64_t max);
 uint64_t parse_alignment(Assembler *as);
+uint64_t parse_log_alignment(Assembler *as);
 
 const Expr *expr_symbol(Assembler *as, AsSymbol *symbol);
 const Expr *expr_difference(Assembler *as, AsSymbol *a, AsSymbol *b);

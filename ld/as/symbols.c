@@ -219,7 +219,10 @@ void directive_common(Assembler *as, int kind) {
     AsSymbol *symbol = parse_symbol(as);
     lex_expect(as, ",");
     uint64_t size = (uint64_t)parse_in_range(as, "size", 0, INT64_MAX);
-    uint64_t align = lex_accept(as, ",") ? parse_alignment(as) : kind == SYM_LDS ? 4 : 1;
+    uint64_t align = kind == SYM_LDS ? 4 : 1;
+    // For this machine, unlike most, .comm gives the exponent.
+    if (lex_accept(as, ","))
+        align = kind == SYM_LDS ? parse_alignment(as) : parse_log_alignment(as);
     if (kind == SYM_LDS && as->processor && size > as->processor->design->max_lds)
         as_fail(as, place, "'%.*s' takes %" PRIu64 " bytes, but %s has %" PRIu32 " bytes of LDS",
                 STR_ARG(symbol->name), size, as->processor->name, as->processor->design->max_lds);
