@@ -39,6 +39,16 @@ static inline uint64_t align_up(uint64_t value, uint64_t align) {
     return (value + align - 1) & -align;
 }
 
+// Turns `count` sizes into offsets that begin at `start`, with the end as one more entry.
+static inline uint64_t sizes_to_offsets(uint64_t *sizes, size_t count, uint64_t start) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = sizes[i];
+        sizes[i] = start;
+        start += size;
+    }
+    return sizes[count] = start;
+}
+
 // Whether [offset, offset + size) lies inside `total` bytes, whatever a file claims for each.
 static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total) {
     return offset <= total && size <= total - offset;

@@ -201,3 +201,18 @@ void parallel_stop(Job *job) {
     pthread_mutex_destroy(&pool->lock);
     job->pool = NULL;
 }
+
+enum { BYTES_PER_CLEAR = 2 << 20 };
+
+static void clear_range(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Buffer *memory = arg;
+    size_t start = item * BYTES_PER_CLEAR;
+    memset(memory->items + start, 0, min_u64(BYTES_PER_CLEAR, memory->count - start));
+}
+
+void *parallel_zeroed(Task *task, size_t size) {
+    Buffer memory = {arena_alloc(task, size, CACHE_LINE), size, size};
+    parallel_for(task, (size + BYTES_PER_CLEAR - 1) / BYTES_PER_CLEAR, size / 8, clear_range, &memory);
+    return memory.items;
+}

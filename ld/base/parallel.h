@@ -16,3 +16,6 @@ void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg
 
 // Joins the workers. No thread may outlive an API call, or fork and dlclose would be unsafe.
 void parallel_stop(Job *job);
+
+// Zeroed arena memory. For a large table, the threads share the cost of touching its pages.
+void *parallel_zeroed(Task *task, size_t size);

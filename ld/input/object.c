@@ -91,6 +91,11 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
         .entsize = (uint32_t)header->sh_entsize,
     };
     section->kind = (uint8_t)(*name ? kind_of(config, section) : SECTION_PLAIN);
+    if (section->kind == SECTION_EH_FRAME) {
+        if (file->eh_frame)
+            tables_reject(task, file, "it has more than one .eh_frame section");
+        file->eh_frame = section;
+    }
     if (is_left_out(config, section))
         section_set_state(section, SECTION_DISCARDED);
     file->has_link_order |= (section->flags & SHF_LINK_ORDER) != 0;

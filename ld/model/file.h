@@ -45,6 +45,7 @@ typedef struct InputFile {
     Section **section_at; // By header index; null for tables that only describe other sections.
     Section *sections;
     uint32_t section_count;
+    Section *eh_frame; // In a final link, which splits it.
     Group *groups;
     uint32_t group_count;
     const ElfSection *address_significance; // .llvm_addrsig

@@ -11,6 +11,35 @@ void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_
         VEC_PUSH(task, *runs, (Run){file, (uint32_t)at, (uint32_t)min_u64(at + longest, end)});
 }
 
+typedef struct {
+    Link *link;
+    SectionFn *fn;
+    void *arg;
+} SectionLoop;
+
+static void visit_list(Task *task, const SectionLoop *loop, const SectionVec *sections) {
+    VEC_EACH(section, *sections)
+        if (section_state(*section) != SECTION_DISCARDED)
+            loop->fn(task, loop->arg, *section);
+}
+
+static void visit_run(Task *task, void *arg, size_t item) {
+    const SectionLoop *loop = arg;
+    const Link *link = loop->link;
+    if (item == link->section_runs.count) {
+        visit_list(task, loop, &link->commons);
+        visit_list(task, loop, &link->made_sections);
+        return;
+    }
+    RUN_EACH_SECTION(section, &link->section_runs.items[item])
+        if (section_state(section) != SECTION_DISCARDED)
+            loop->fn(task, loop->arg, section);
+}
+
+void link_for_sections(Task *task, Link *link, uint64_t cost, SectionFn *fn, void *arg) {
+    parallel_for(task, link->section_runs.count + 1, cost, visit_run, &(SectionLoop){link, fn, arg});
+}
+
 const char *link_name_label(Task *task, const Link *link, const char *name) {
     return link->config->no_demangle ? name : demangle(task, name);
 }

@@ -121,8 +121,10 @@ struct Link {
     // scan_relocations
     WordLists relative_words; // The loader adds the load address.
     WordLists symbolic_words; // The loader looks the symbol up.
-    WordLists constant_slots; // GOT slots that the loader leaves alone.
     bool has_text_relocations;
+
+    // gather_sections
+    VEC(struct MergeGroup *) merge_groups;
 
     // plan_layout to assign_offsets
     Layout layout;
@@ -137,6 +139,10 @@ struct Link {
 // Appends runs that cover [first, end) of a file.
 void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_t end,
               uint32_t longest);
+
+// Calls `fn` in parallel for every section that is not discarded, the linker's own included.
+typedef void SectionFn(Task *task, void *arg, Section *section);
+void link_for_sections(Task *task, Link *link, uint64_t cost, SectionFn *fn, void *arg);
 
 // The name for a message: demangled, unless --no-demangle.
 const char *link_name_label(Task *task, const Link *link, const char *name);

@@ -2,6 +2,7 @@
 // The default layout is the empty script, in which every section is an orphan.
 #pragma once
 
+#include "base/strmap.h"
 #include "model/symbol.h"
 
 typedef enum {
@@ -54,6 +55,7 @@ struct OutputSection {
     bool starts_page;   // It opens a segment, so the default layout moves it to a new page.
     bool is_referenced; // By a script expression, which keeps it even when empty.
     uint32_t rank;
+ const SectionStart *start; // From --section-start or -Ttext.
 
     Region *region, *load_region;
     TextVec phdrs;
@@ -86,6 +88,8 @@ typedef struct {
     StepVec steps; // Top-level assignments and output sections, in their final order.
     VEC(Match) matches;
     VEC(Region) regions;
+    StrMap by_name; // The first output section of each name.
+    uint64_t page_size, common_page_size;
     OutputVec sections; // Those that get a header, in order; sections.items[i]->index is i + 1.
     VEC(Segment *) segments;
     OutputSection headers; // The ELF and program headers, for symbols such as __ehdr_start.
@@ -93,6 +97,19 @@ typedef struct {
     uint64_t entry;
     uint64_t section_table_offset, file_size;
 } Layout;
+
+static inline uint64_t layout_header_size(const Layout *layout) {
+    return sizeof(Elf64_Ehdr) + layout->segments.count * sizeof(Elf64_Phdr);
+}
+
+// Whether one of the linker's sections, which may be null, has a place in the output.
+static inline bool synthetic_is_placed(const Synthetic *made) {
+    return made && made->section.output;
+}
+
+static inline uint64_t synthetic_address(const Synthetic *made) {
+    return made->section.output->address + made->section.offset;
+}
 
 // The section that is placed for `section`: itself, or the one that took its contents.
 static inline const Section *section_placed(const Section *section) {

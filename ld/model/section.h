@@ -79,6 +79,16 @@ struct Synthetic {
     bool keep_if_empty;
 };
 
+// Sets the size as well, from the last of the `count` + 1 offsets.
+static inline void synthetic_set_parts(Synthetic *made, SyntheticWriter *write, void *state,
+                                       const uint64_t *offsets, size_t count) {
+    made->write = write;
+    made->state = state;
+    made->part_offsets = offsets;
+    made->part_count = count;
+    made->section.size = offsets[count];
+}
+
 typedef struct {
     const amdgpu_reloc *row;
     uint64_t offset;

@@ -27,7 +27,8 @@ enum {
     SYMBOL_GROUP_TAKEN = 1 << 10,    // A COMDAT group with this signature is loaded.
     SYMBOL_VERSIONED = 1 << 11,      // A version script has matched it.
     SYMBOL_HIDDEN_VERSION = 1 << 12, // name@version, as against name@@version.
-    SYMBOL_WRAPPED = 1 << 13,        // --wrap redirects references to or from it.
+    SYMBOL_ASSIGNED = 1 << 14, // The current walk over the script has passed its assignment.
+SYMBOL_WRAPPED = 1 << 13,        // --wrap redirects references to or from it.
 };
 
 struct Symbol {
@@ -52,6 +53,13 @@ struct Symbol {
 };
 
 typedef VEC(Symbol *) SymbolVec;
+
+// For a walk that is at `index`: symbols lie all over memory, so it asks for them well ahead.
+static inline void prefetch_symbol(const SymbolVec *symbols, size_t index) {
+    enum { AHEAD = 12 };
+    for (size_t i = index ? index + AHEAD : 0; i <= index + AHEAD && i < symbols->count; i++)
+        __builtin_prefetch(symbols->items[i]);
+}
 
 static inline Str symbol_name(const Symbol *symbol) {
     return (Str){symbol->name, symbol->name_size};

@@ -8,7 +8,6 @@
 enum {
     TAG_MASK = CACHE_LINE - 1,
     BATCH = 32, // Lookups are bound by cache misses, so this many overlap theirs.
-    SLOTS_PER_CLEAR = 1 << 18,
 };
 
 _Static_assert(sizeof(Symbol) == CACHE_LINE, "a lookup should cost one cache line");
@@ -42,22 +41,13 @@ Symbol *symbol_new(Task *task, Str name) {
     return symbol;
 }
 
-static void clear_slots(Task *task, void *arg, size_t item) {
-    (void)task;
-    SymbolTable *table = arg;
-    size_t count = min_u64(table->capacity, SLOTS_PER_CLEAR);
-    memset((void *)(table->slots + item * count), 0, count * sizeof *table->slots);
-}
-
 void symbol_table_reserve(Task *task, SymbolTable *table, size_t more) {
     size_t needed = (table->count + more) * 4 / 3 + 1;
     if (needed <= table->capacity)
         return;
     // The slack is for the names that the linker adds.
     SymbolTable grown = {.capacity = power_of_two_above(needed + needed / 16 + 16)};
-    grown.slots = RAW_ARRAY(task, _Atomic uintptr_t, grown.capacity);
-    parallel_for(task, max_u64(grown.capacity / SLOTS_PER_CLEAR, 1), grown.capacity, clear_slots,
-                 &grown);
+    grown.slots = parallel_zeroed(task, grown.capacity * sizeof *grown.slots);
     for (size_t i = 0; i < table->capacity; i++) {
         uintptr_t slot = read_slot(table, i);
         if (!slot)

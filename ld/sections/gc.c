@@ -1,0 +1,271 @@
+// Marking goes in rounds. Each item follows references from its own work list for a while and
+// hands the rest to the next round, so one long chain cannot keep the other threads idle for good.
+//
+// A kernel's descriptor keeps its code. Notes, unwind records and debug sections keep no function.
+#include "sections/gc.h"
+
+#include "sections/eh_frame.h"
+
+enum { VISITS_PER_TURN = 512, SECTIONS_PER_ITEM = 32, COST_PER_VISIT = 300 };
+
+typedef struct {
+    Link *link;
+    StrMap bounded; // Under -z nostart-stop-gc: a SectionVec for each name that __start_ can follow.
+    SectionVec frontier;
+    SectionVec *leftovers; // By item.
+} Collector;
+
+typedef struct {
+    Task *task;
+    Collector *collector;
+    SectionVec pending;
+    const Section *from; // Null while roots are marked.
+} Marker;
+
+static void reach(Marker *marker, Section *section) {
+    uint8_t expected = SECTION_UNREACHED;
+    if (section_state(section) != SECTION_UNREACHED ||
+        !atomic_compare_exchange_strong(&section->state, &expected, SECTION_LIVE))
+        return;
+    const Section **reached_from = marker->collector->link->reached_from;
+    if (reached_from)
+        reached_from[section->ordinal] = marker->from ? marker->from : section;
+    if (section->reloc_count || section->group)
+        VEC_PUSH(marker->task, marker->pending, section);
+}
+
+static void keep_piece(Piece *piece) {
+    __atomic_store_n(&piece->output_offset, 0, __ATOMIC_RELAXED);
+}
+
+static void reach_whole(Marker *marker, Section *section) {
+    for (size_t i = 0; section->kind == SECTION_MERGE && i < section->piece_count; i++)
+        keep_piece(&section->pieces[i]);
+    reach(marker, section);
+}
+
+static void reach_bounded(Marker *marker, const Symbol *symbol) {
+    const char *name = text_after(symbol->name, "__start_");
+    name = name ? name : text_after(symbol->name, "__stop_");
+    const SectionVec *sections = name ? strmap_get(&marker->collector->bounded, str_of(name)) : NULL;
+    if (sections)
+        VEC_EACH(section, *sections)
+            reach_whole(marker, *section);
+}
+
+static void reach_referent(Marker *marker, Referent referent, int64_t addend) {
+    Section *section = referent.section;
+    if (section) {
+        if (section->kind == SECTION_MERGE && section->pieces)
+            keep_piece(section_piece_at(section, referent.value +
+                                                     (referent.is_section ? (uint64_t)addend : 0)));
+        reach(marker, section);
+    } else if (referent.global) {
+        symbol_mark(referent.global, SYMBOL_USED);
+        if (marker->collector->bounded.count)
+            reach_bounded(marker, referent.global);
+    }
+}
+
+static void reach_symbol(Marker *marker, Symbol *symbol) {
+    reach_referent(marker, referent_of_global(symbol), 0);
+}
+
+static Section *group_member(const InputFile *file, const Group *group, size_t index) {
+    return file->section_at[load32(group->members + sizeof(uint32_t) * index)];
+}
+
+static void visit(Marker *marker, const Section *section) {
+    const InputFile *file = section->file;
+    marker->from = section;
+    for (size_t i = 0; section->flags & SHF_ALLOC && i < section->reloc_count; i++) {
+        Reloc reloc = section_reloc(marker->task, section, i);
+        reach_referent(marker, referent_of(file, reloc.symbol), reloc.addend);
+    }
+    if (!section->group)
+        return;
+    // The first member leads to all the others, and each of those back to the first.
+    const Group *group = &file->groups[section->group - 1];
+    bool leads = false;
+    for (size_t i = 0; i < group->member_count; i++) {
+        Section *member = group_member(file, group, i);
+        if (!member || section_state(member) == SECTION_DISCARDED)
+            continue;
+        reach(marker, member);
+        leads |= member == section;
+        if (!leads)
+            return;
+    }
+}
+
+static void take_turn(Marker *marker, size_t item) {
+    for (size_t visits = 0; marker->pending.count && visits < VISITS_PER_TURN; visits++)
+        visit(marker, marker->pending.items[--marker->pending.count]);
+    marker->collector->leftovers[item] = marker->pending;
+}
+
+// A CIE keeps its personality routine, and an FDE any table that it names beside its function.
+static void reach_from_frames(Marker *marker, const Section *section) {
+    for (size_t piece = 0, at = 0; piece < section->piece_count; piece++) {
+        for (size_t end = eh_frame_relocs_end(section, piece, at); at < end; at++) {
+            Reloc reloc = section_reloc(marker->task, section, at);
+            Referent referent = referent_of(section->file, reloc.symbol);
+            const Section *target = referent.section;
+            if (eh_frame_is_cie(section, piece) || !target ||
+                !(target->flags & (SHF_EXECINSTR | SHF_LINK_ORDER) || target->group))
+                reach_referent(marker, referent, reloc.addend);
+        }
+    }
+}
+
+static bool is_root(const Section *section) {
+    static const char *const stems[] = {".init", ".fini", ".jcr", ".ctors", ".dtors", ".init_array"};
+    if (section->is_kept || section->flags & SHF_GNU_RETAIN)
+        return true;
+    if (section->flags & SHF_LINK_ORDER)
+        return false;
+    if (section->type == SHT_NOTE)
+        return !section->group;
+    if (section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||
+        section->type == SHT_PREINIT_ARRAY)
+        return true;
+    for (size_t i = 0; !(section->flags & SHF_EXECINSTR && text_after(section->name, ".text")) &&
+                       i < COUNT(stems);
+         i++)
+        if (section_name_has_stem(section->name, stems[i]))
+            return true;
+    return false;
+}
+
+static bool is_in_loaded_group(const Section *section) {
+    if (!section->group)
+        return false;
+    const Group *group = &section->file->groups[section->group - 1];
+    for (size_t i = 0; i < group->member_count; i++) {
+        const Section *member = group_member(section->file, group, i);
+        if (member && member->flags & SHF_ALLOC)
+            return true;
+    }
+    return false;
+}
+
+static void presume_dead(Task *task, void *arg, Section *section) {
+    (void)task, (void)arg;
+    if (section->kind == SECTION_SYNTHETIC || section->kind == SECTION_EH_FRAME)
+        return;
+    if (section->flags & (SHF_ALLOC | SHF_LINK_ORDER) || is_in_loaded_group(section))
+        section_set_state(section, SECTION_UNREACHED);
+}
+
+// Items are the section runs, then the symbol runs.
+static void mark_roots(Task *task, void *arg, size_t item) {
+    Marker marker = {task, arg};
+    const Link *link = marker.collector->link;
+    if (item < link->section_runs.count) {
+        RUN_EACH_SECTION(section, &link->section_runs.items[item]) {
+            if (section_state(section) == SECTION_DISCARDED)
+                continue;
+            if (section->kind == SECTION_EH_FRAME)
+                reach_from_frames(&marker, section);
+            else if (is_root(section))
+                reach_whole(&marker, section);
+        }
+    } else {
+        VEC_EACH(symbol, link->listed[item - link->section_runs.count])
+            if (symbol_is_defined(*symbol) && symbol_has(*symbol, SYMBOL_EXPORTED))
+                reach_symbol(&marker, *symbol);
+    }
+    take_turn(&marker, item);
+}
+
+static void mark_frontier(Task *task, void *arg, size_t item) {
+    Marker marker = {task, arg};
+    const SectionVec *frontier = &marker.collector->frontier;
+    size_t first = item * SECTIONS_PER_ITEM;
+    for (size_t i = first; i < min_u64(first + SECTIONS_PER_ITEM, frontier->count); i++)
+        visit(&marker, frontier->items[i]);
+    take_turn(&marker, item);
+}
+
+// Adds what the items left over to `next`.
+static void run_round(Task *task, Collector *collector, size_t items, uint64_t cost, ItemFn *fn,
+                      SectionVec *next) {
+    collector->leftovers = NEW_ARRAY(task, SectionVec, items);
+    // Who gets to a section first would depend on the threads.
+    if (collector->link->reached_from)
+        for (size_t i = 0; i < items; i++)
+            fn(task, collector, i);
+    else
+        parallel_for(task, items, cost, fn, collector);
+    for (size_t i = 0; i < items; i++)
+        VEC_EACH(section, collector->leftovers[i])
+            VEC_PUSH(task, *next, *section);
+}
+
+static void drain(Marker *marker) {
+    Collector *collector = marker->collector;
+    while (marker->pending.count) {
+        collector->frontier = marker->pending;
+        marker->pending = (SectionVec){0};
+        size_t count = collector->frontier.count;
+        run_round(marker->task, collector, (count + SECTIONS_PER_ITEM - 1) / SECTIONS_PER_ITEM,
+                  count * COST_PER_VISIT, mark_frontier, &marker->pending);
+    }
+}
+
+static void reach_descriptions(Marker *marker) {
+    VEC_EACH(file, marker->collector->link->objects) {
+        for (size_t i = 0; (*file)->has_link_order && i < (*file)->section_count; i++) {
+            marker->from = section_described(&(*file)->sections[i]);
+            if (marker->from && section_is_live(marker->from))
+                reach(marker, &(*file)->sections[i]);
+        }
+    }
+}
+
+static void index_bounded_sections(Task *task, Collector *collector) {
+    VEC_EACH(run, collector->link->section_runs) {
+        RUN_EACH_SECTION(section, run) {
+            if (!section_name_is_identifier(section->name))
+                continue;
+            void **sections = strmap_slot(task, &collector->bounded, str_of(section->name));
+            if (!*sections)
+                *sections = NEW(task, SectionVec);
+            VEC_PUSH(task, *(SectionVec *)*sections, section);
+        }
+    }
+}
+
+static void collect_garbage(Task *task, Link *link) {
+    Collector collector = {link};
+    if (link->config->why_live.count)
+        link->reached_from = NEW_ARRAY(task, const Section *, link->section_count);
+    if (link->config->no_start_stop_gc)
+        index_bounded_sections(task, &collector);
+    link_for_sections(task, link, link->section_count * 10, presume_dead, NULL);
+
+    Marker marker = {task, &collector};
+    VEC_EACH(symbol, link->roots)
+        reach_symbol(&marker, *symbol);
+    VEC_EACH(section, link->commons)
+        if ((*section)->is_kept)
+            reach(&marker, *section);
+    run_round(task, &collector, link->section_runs.count + link->symbol_runs.count,
+              link->section_count * 20 + link->loaded_reloc_count * 20, mark_roots, &marker.pending);
+    do {
+        drain(&marker);
+        reach_descriptions(&marker);
+    } while (marker.pending.count);
+}
+
+void mark_live(Task *task, Link *link) {
+    if (link->config->gc_sections)
+        collect_garbage(task, link);
+    VEC_EACH(file, link->objects) {
+        for (size_t i = 0; (*file)->has_link_order && i < (*file)->section_count; i++) {
+            const Section *described = section_described(&(*file)->sections[i]);
+            if (described && !section_is_live(described) && section_is_live(&(*file)->sections[i]))
+                section_set_state(&(*file)->sections[i], SECTION_DISCARDED);
+        }
+    }
+}

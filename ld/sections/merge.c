@@ -1,0 +1,273 @@
+// Pieces are numbered in input order and entered into one table without locks. Of equal pieces the
+// table keeps the lowest number, so the first use leads whichever thread came first, and offsets
+// are in order of first use.
+#include "sections/merge.h"
+
+#include "base/hash.h"
+
+enum { PIECE_BITS = 12, ID_BITS = 40, BATCH = 16, COST_PER_PIECE = 60 };
+
+// A slot holds a tag from the hash above the id of a piece. Once the leader is placed, it holds
+// this bit, the leader's span and its offset in that span.
+static const uint64_t placed_bit = (uint64_t)1 << 63;
+static const uint64_t id_mask = ((uint64_t)1 << ID_BITS) - 1;
+
+// Up to 2^PIECE_BITS pieces of one section: an item of each loop, and a part of the output.
+typedef struct {
+    const char *data;
+    Piece *pieces;
+    uint32_t count;
+    uint32_t leader_count;
+    uint16_t *leaders;
+} Span;
+
+typedef struct MergeGroup {
+    Synthetic *parent;
+    VEC(Span) spans;
+    size_t piece_count;
+    _Atomic uint64_t *slots;
+    size_t slot_mask;
+    uint64_t *offsets; // By span.
+} MergeGroup;
+
+static Str piece_bytes(const Span *span, size_t index) {
+    const Piece *piece = &span->pieces[index];
+    return (Str){span->data + piece->offset, piece[1].offset - piece->offset};
+}
+
+// Never 0, which marks a free slot.
+static uint64_t id_of(size_t span, size_t index) {
+    return (span + 1) << PIECE_BITS | index;
+}
+
+static Str bytes_in_slot(const MergeGroup *group, uint64_t slot) {
+    uint64_t id = slot & id_mask;
+    return piece_bytes(&group->spans.items[(id >> PIECE_BITS) - 1], id & ((1 << PIECE_BITS) - 1));
+}
+
+static uint64_t read_slot(const MergeGroup *group, size_t position) {
+    return atomic_load_explicit(&group->slots[position], memory_order_relaxed);
+}
+
+static void place(MergeGroup *group, const Piece *leader, size_t span, uint64_t offset) {
+    atomic_store_explicit(&group->slots[leader->output_offset],
+                          placed_bit | span << 32 | (uint32_t)offset, memory_order_relaxed);
+}
+
+static size_t insert(MergeGroup *group, Str bytes, uint64_t hash, uint64_t id) {
+    uint64_t mine = (hash >> 1 & ~id_mask) | id;
+    for (size_t position = hash & group->slot_mask;; position = (position + 1) & group->slot_mask) {
+        uint64_t slot = read_slot(group, position);
+        if (!slot && atomic_compare_exchange_strong(&group->slots[position], &slot, mine))
+            return position;
+        if ((slot ^ mine) > id_mask || !str_equal(bytes_in_slot(group, slot), bytes))
+            continue;
+        while (mine < slot && !atomic_compare_exchange_weak(&group->slots[position], &slot, mine)) {
+        }
+        return position;
+    }
+}
+
+// Leaves each live piece's slot in its output_offset.
+static void insert_span(Task *task, void *arg, size_t item) {
+    (void)task;
+    MergeGroup *group = arg;
+    const Span *span = &group->spans.items[item];
+    for (size_t first = 0; first < span->count; first += BATCH) {
+        size_t end = min_u64(first + BATCH, span->count);
+        uint64_t hashes[BATCH];
+        for (size_t i = first; i < end; i++) {
+            hashes[i - first] = hash_of(piece_bytes(span, i));
+            __builtin_prefetch(&group->slots[hashes[i - first] & group->slot_mask]);
+        }
+        for (size_t i = first; i < end; i++)
+            if (span->pieces[i].output_offset != PIECE_DEAD)
+                span->pieces[i].output_offset = (uint32_t)insert(group, piece_bytes(span, i),
+                                                                 hashes[i - first], id_of(item, i));
+    }
+}
+
+static void place_leaders(Task *task, void *arg, size_t item) {
+    MergeGroup *group = arg;
+    Span *span = &group->spans.items[item];
+    uint64_t align = section_align(&group->parent->section), size = 0;
+    uint16_t leaders[1 << PIECE_BITS];
+    for (size_t i = 0; i < span->count; i++) {
+        const Piece *piece = &span->pieces[i];
+        if (piece->output_offset == PIECE_DEAD ||
+            (read_slot(group, piece->output_offset) & (id_mask | placed_bit)) != id_of(item, i))
+            continue;
+        leaders[span->leader_count++] = (uint16_t)i;
+        place(group, piece, item, size);
+        size += align_up(piece_bytes(span, i).size, align);
+    }
+    span->leaders = memcpy(RAW_ARRAY(task, uint16_t, span->leader_count), leaders,
+                           span->leader_count * sizeof *leaders);
+    group->offsets[item] = size;
+}
+
+static void follow_leaders(Task *task, void *arg, size_t item) {
+    (void)task;
+    const MergeGroup *group = arg;
+    const Span *span = &group->spans.items[item];
+    for (Piece *piece = span->pieces; piece < span->pieces + span->count; piece++) {
+        if (piece->output_offset == PIECE_DEAD)
+            continue;
+        uint64_t slot = read_slot(group, piece->output_offset) & ~placed_bit;
+        piece->output_offset = (uint32_t)(group->offsets[slot >> 32] + (uint32_t)slot);
+    }
+}
+
+static void write_span(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+    (void)task, (void)link;
+    const MergeGroup *group = self->state;
+    const Span *span = &group->spans.items[part];
+    if (self->section.align_log2)
+        memset(to, 0, group->offsets[part + 1] - group->offsets[part]);
+    for (size_t i = 0; i < span->leader_count; i++) {
+        Str bytes = piece_bytes(span, span->leaders[i]);
+        memcpy(to + span->pieces[span->leaders[i]].output_offset - group->offsets[part], bytes.data,
+               bytes.size);
+    }
+}
+
+// Each piece was rounded up to the alignment, but nothing follows the last.
+static void trim_end(MergeGroup *group, uint64_t size) {
+    size_t last = group->spans.count;
+    while (last > 0 && group->spans.items[last - 1].leader_count == 0)
+        last--;
+    if (last == 0)
+ return;
+    const Span *span = &group->spans.items[last - 1];
+    size_t final_size = piece_bytes(span, span->leaders[span->leader_count - 1]).size;
+    size -= align_up(final_size, section_align(&group->parent->section)) - final_size;
+    for (; last <= group->spans.count; last++)
+        group->offsets[last] = size;
+}
+
+typedef struct {
+    Str bytes;
+    const Piece *piece;
+} Leader;
+
+// By reversed contents, falling, which puts each string right after those that end in it.
+static int compare_tails(const void *left, const void *right) {
+    Str a = ((const Leader *)left)->bytes, b = ((const Leader *)right)->bytes;
+    for (size_t i = 1; i <= a.size && i <= b.size; i++)
+        if (a.data[a.size - i] != b.data[b.size - i])
+            return (uint8_t)b.data[b.size - i] - (uint8_t)a.data[a.size - i];
+    return compare_u64(b.size, a.size);
+}
+
+// -O2: a string that ends another one shares its bytes.
+static uint64_t share_tails(Task *task, MergeGroup *group, uint64_t unshared_size) {
+    Section *section = &group->parent->section;
+    VEC(Leader) leaders = {0};
+    VEC_EACH(span, group->spans)
+        for (size_t i = 0; i < span->leader_count; i++)
+            VEC_PUSH(task, leaders,
+                     (Leader){piece_bytes(span, span->leaders[i]), &span->pieces[span->leaders[i]]});
+    VEC_SORT(leaders, compare_tails);
+
+    char *data = NEW_ARRAY(task, char, unshared_size);
+    uint64_t align = section_align(section), size = 0;
+    Str previous = {0};
+    VEC_EACH(leader, leaders) {
+        if (!str_ends_with(previous, leader->bytes) || (size - leader->bytes.size) % align) {
+            previous = leader->bytes;
+            size = align_up(size, align) + previous.size;
+            memcpy(data + size - previous.size, previous.data, previous.size);
+        }
+        place(group, leader->piece, 0, size - leader->bytes.size);
+    }
+    section->data = data;
+    return size;
+}
+
+static void merge_group(Task *task, const Link *link, MergeGroup *group) {
+    Synthetic *parent = group->parent;
+    size_t spans = group->spans.count;
+    uint64_t cost = group->piece_count * COST_PER_PIECE;
+    group->slot_mask = power_of_two_above(group->piece_count * 5 / 4 + 1) - 1;
+    if (group->slot_mask >= PIECE_DEAD)
+        diag_fail(task, "too-large", "%s has too many entries to merge", parent->section.name);
+    group->slots = parallel_zeroed(task, (group->slot_mask + 1) * sizeof *group->slots);
+    group->offsets = RAW_ARRAY(task, uint64_t, spans + 1);
+    parallel_for(task, spans, cost, insert_span, group);
+    parallel_for(task, spans, cost / 8, place_leaders, group);
+    uint64_t size = sizes_to_offsets(group->offsets, spans, 0);
+    if (size >= PIECE_DEAD)
+        diag_fail(task, "too-large", "the merged entries of %s need 4 GiB or more",
+                  parent->section.name);
+
+    if (link->config->optimize.value >= 2 && parent->section.flags & SHF_STRINGS) {
+        parent->section.size = share_tails(task, group, size);
+    } else {
+        trim_end(group, size);
+ synthetic_set_parts(parent, write_span, group, group->offsets, spans);
+    }
+    parallel_for(task, spans, cost / 8, follow_leaders, group);
+}
+
+void merge_pieces(Task *task, Link *link) {
+    VEC_EACH(group, link->merge_groups)
+        merge_group(task, link, *group);
+}
+
+static uint32_t merge_flags(const Link *link, const Section *section) {
+    return link->config->relocatable ? section->flags
+                                     : section->flags & ~(uint32_t)(SHF_GROUP | SHF_GNU_RETAIN);
+}
+
+// Strings of different alignments stay apart, or all would be padded to the largest.
+static bool belongs_to(const Link *link, const Section *section, const Section *parent) {
+    return parent->flags == merge_flags(link, section) && parent->entsize == section->entsize &&
+           (parent->align_log2 == section->align_log2 || !(section->flags & SHF_STRINGS));
+}
+
+static MergeGroup *new_group(Task *task, Link *link, const Section *first) {
+    MergeGroup *group = NEW(task, MergeGroup);
+    group->parent = link_new_section(task, link, first->name, first->type, merge_flags(link, first),
+                                     section_align(first));
+    group->parent->section.entsize = first->entsize;
+    group->parent->section.output = first->output;
+    group->parent->keep_if_empty = true;
+    
+    VEC_PUSH(task, link->merge_groups, group);
+    return group;
+}
+
+static void join(Task *task, MergeGroup *group, Section *section) {
+    Section *parent = &group->parent->section;
+    parent->align_log2 = (uint8_t)max_u64(parent->align_log2, section->align_log2);
+    section->parent = parent;
+    section->output = NULL;
+    group->piece_count += section->piece_count;
+    for (size_t first = 0; first < section->piece_count; first += 1 << PIECE_BITS)
+        VEC_PUSH(task, group->spans,
+                 (Span){section->data, section->pieces + first,
+                        (uint32_t)min_u64(section->piece_count - first, 1 << PIECE_BITS)});
+}
+
+void merge_group_members(Task *task, Link *link, OutputSection *output) {
+    size_t first_group = link->merge_groups.count;
+    VEC_EACH(step, output->steps) {
+        SectionVec *members = &(*step)->members;
+        size_t kept = 0;
+        for (size_t i = 0; i < members->count; i++) {
+            Section *section = members->items[i];
+            if (section->kind != SECTION_MERGE) {
+                members->items[kept++] = section;
+                continue;
+            }
+            size_t at = first_group;
+            while (at < link->merge_groups.count &&
+                   !belongs_to(link, section, &link->merge_groups.items[at]->parent->section))
+                at++;
+            if (at == link->merge_groups.count)
+                members->items[kept++] = &new_group(task, link, section)->parent->section;
+            join(task, link->merge_groups.items[at], section);
+        }
+        members->count = kept;
+    }
+}

@@ -1,0 +1,38 @@
+// As in ld.lld, "md5" and "sha1" choose the length of the id and not the function. Here that is
+// XXH3-128 over the hashes of the chunks in which the output is written.
+#include "synthetic/build_id.h"
+
+enum { HEADER_SIZE = 16 };
+
+static size_t id_size(const Config *config) {
+    static const size_t sizes[] = {[BUILD_ID_FAST] = 8, [BUILD_ID_MD5] = 16, [BUILD_ID_SHA1] = 20};
+    return config->build_id == BUILD_ID_HEX ? config->build_id_bytes.size : sizes[config->build_id];
+}
+
+void size_build_id(Task *task, Link *link) {
+    const Config *config = link->config;
+    Section *note = &link->synthetic.build_id->section;
+    note->size = HEADER_SIZE + align_up(id_size(config), 4);
+    char *data = NEW_ARRAY(task, char, note->size);
+    Elf64_Nhdr header = {sizeof ELF_NOTE_GNU, (uint32_t)id_size(config), NT_GNU_BUILD_ID};
+    memcpy(mempcpy(data, &header, sizeof header), ELF_NOTE_GNU, sizeof ELF_NOTE_GNU);
+    if (config->build_id == BUILD_ID_HEX && id_size(config))
+        memcpy(data + HEADER_SIZE, config->build_id_bytes.data, id_size(config));
+    note->data = data;
+}
+
+bool build_id_is_computed(const Link *link) {
+    const Synthetic *note = link->synthetic.build_id;
+    return synthetic_is_placed(note) && note->section.output->type != SHT_NOBITS &&
+           link->config->build_id != BUILD_ID_HEX;
+}
+
+Str build_id_compute(Task *task, const Link *link, const XXH128_hash_t *chunks, size_t count,
+                     uint64_t *offset) {
+    const Section *note = &link->synthetic.build_id->section;
+    XXH128_hash_t *id = RAW_ARRAY(task, XXH128_hash_t, 2);
+    for (unsigned seed = 0; seed < 2; seed++)
+        id[seed] = XXH3_128bits_withSeed(chunks, count * sizeof *chunks, seed);
+    *offset = note->output->offset + note->offset + HEADER_SIZE;
+    return (Str){(const char *)id, id_size(link->config)};
+}

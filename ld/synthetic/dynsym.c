@@ -1,0 +1,164 @@
+// The records are in hash order, but the names stay in input order, so they are copied in long runs.
+#include "synthetic/dynsym.h"
+
+#include "synthetic/entry.h"
+#include "synthetic/hash.h"
+#include "synthetic/name_hash.h"
+#include "synthetic/symver.h"
+
+enum { SYMBOLS_PER_PART = 4096, LOOK_AHEAD = 12, COST_PER_HASH = 100 };
+
+typedef struct {
+    Link *link;
+    uint64_t *firsts;       // By symbol run: its first entry in `in_order`.
+    uint64_t *name_offsets; // By part of .dynstr: the symbol runs, after one for `strings`.
+    DynamicSymbol *in_order, *sorted;
+    size_t count;
+    Str strings;
+} Dynamic;
+
+static bool is_dynamic(const Link *link, const Symbol *symbol) {
+    return symbol_has(symbol, SYMBOL_EXPORTED) && entry_is_listed(link, symbol);
+}
+
+static void count_run(Task *task, void *arg, size_t item) {
+    (void)task;
+    Dynamic *dynamic = arg;
+    const SymbolVec *symbols = &dynamic->link->listed[item];
+    uint64_t count = 0, bytes = 0;
+    for (size_t i = 0; i < symbols->count; i++) {
+        prefetch_symbol(symbols, i);
+        if (is_dynamic(dynamic->link, symbols->items[i])) {
+            count++;
+            bytes += symbols->items[i]->name_size + 1;
+        }
+    }
+    dynamic->firsts[item] = count;
+    dynamic->name_offsets[item + 1] = bytes;
+}
+
+static void hash_names(DynamicSymbol *entries, size_t count) {
+    for (size_t first = 0; first < count; first += NAME_HASH_LANES) {
+        size_t lanes = min_u64(NAME_HASH_LANES, count - first);
+        for (size_t i = first + lanes; i < min_u64(first + 2 * lanes, count); i++)
+            prefetch_str(symbol_name(entries[i].symbol));
+        Str names[NAME_HASH_LANES];
+        uint32_t gnu[NAME_HASH_LANES], sysv[NAME_HASH_LANES];
+        for (size_t i = 0; i < lanes; i++)
+            names[i] = symbol_name(entries[first + i].symbol);
+        name_hash_many(names, lanes, gnu, sysv);
+        for (size_t i = 0; i < lanes; i++) {
+            entries[first + i].gnu_hash = gnu[i];
+            entries[first + i].sysv_hash = sysv[i];
+        }
+    }
+}
+
+// Name offsets count from the end of `strings`, which may still grow.
+static void collect_run(Task *task, void *arg, size_t item) {
+    (void)task;
+    Dynamic *dynamic = arg;
+    const SymbolVec *symbols = &dynamic->link->listed[item];
+    DynamicSymbol *entries = dynamic->in_order + dynamic->firsts[item];
+    size_t count = dynamic->firsts[item + 1] - dynamic->firsts[item];
+    uint64_t name = dynamic->name_offsets[item + 1];
+    for (size_t i = 0, done = 0; done < count; i++) {
+        prefetch_symbol(symbols, i);
+        Symbol *symbol = symbols->items[i];
+        if (is_dynamic(dynamic->link, symbol)) {
+            entries[done++] =
+                (DynamicSymbol){symbol, (uint32_t)name, .is_defined = symbol_is_defined(symbol)};
+            name += symbol->name_size + 1;
+        }
+    }
+    hash_names(entries, count);
+}
+
+static void number_part(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Dynamic *dynamic = arg;
+    size_t end = min_u64((item + 1) * SYMBOLS_PER_PART, dynamic->count);
+    for (size_t i = item * SYMBOLS_PER_PART; i < end; i++) {
+        if (i + LOOK_AHEAD < end)
+            __builtin_prefetch(dynamic->sorted[i + LOOK_AHEAD].symbol, 1);
+        dynamic->sorted[i].symbol->dynsym_index = (uint32_t)i + 1;
+    }
+}
+
+// Part 0 is the null symbol.
+static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+    (void)task;
+    const Dynamic *dynamic = self->state;
+    if (part == 0) {
+        memset(to, 0, sizeof(ElfSymbol));
+        return;
+    }
+    size_t end = min_u64(part * SYMBOLS_PER_PART, dynamic->count);
+    for (size_t i = (part - 1) * SYMBOLS_PER_PART; i < end; i++, to += sizeof(ElfSymbol)) {
+        const DynamicSymbol *entry = &dynamic->sorted[i];
+        if (i + LOOK_AHEAD < end)
+            __builtin_prefetch(entry[LOOK_AHEAD].symbol);
+        uint32_t name = (uint32_t)dynamic->strings.size + entry->name;
+        *(ElfSymbol *)to = entry_of_global(link, entry->symbol, name).record;
+    }
+}
+
+static void write_names(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+    (void)task, (void)link;
+    const Dynamic *dynamic = self->state;
+    if (part == 0) {
+        memcpy(to, dynamic->strings.data, dynamic->strings.size);
+        return;
+    }
+    const DynamicSymbol *entry = dynamic->in_order + dynamic->firsts[part - 1];
+    for (const DynamicSymbol *end = dynamic->in_order + dynamic->firsts[part]; entry < end; entry++) {
+        if (end - entry > 2 * LOOK_AHEAD)
+            __builtin_prefetch(entry[2 * LOOK_AHEAD].symbol);
+        if (end - entry > LOOK_AHEAD)
+            prefetch_str(symbol_name(entry[LOOK_AHEAD].symbol));
+        to = mempcpy(to, entry->symbol->name, entry->symbol->name_size + (size_t)1);
+    }
+}
+
+static void add_versions(Task *task, Link *link, const Dynamic *dynamic, Buffer *strings) {
+    if (!link->script.versions.count && !link->shared_objects.count)
+        return;
+    Symbol **symbols = RAW_ARRAY(task, Symbol *, dynamic->count);
+    for (size_t i = 0; i < dynamic->count; i++)
+        symbols[i] = dynamic->sorted[i].symbol;
+    size_symbol_versions(task, link, symbols, dynamic->count, strings);
+}
+
+static void describe_tables(Task *task, Link *link, Dynamic *dynamic, size_t parts) {
+    Synthetic *dynsym = link->synthetic.dynsym, *dynstr = link->synthetic.dynstr;
+    uint64_t *offsets = NEW_ARRAY(task, uint64_t, parts + 2);
+    for (size_t i = 0; i <= parts; i++)
+        offsets[i + 1] = (1 + min_u64(i * SYMBOLS_PER_PART, dynamic->count)) * sizeof(ElfSymbol);
+    synthetic_set_parts(dynsym, write_symbols, dynamic, offsets, parts + 1);
+    dynsym->info = 1;
+
+    size_t name_parts = link->symbol_runs.count + 1;
+    for (size_t i = 1; i <= name_parts; i++)
+        dynamic->name_offsets[i] += dynamic->strings.size;
+    synthetic_set_parts(dynstr, write_names, dynamic, dynamic->name_offsets, name_parts);
+    if (dynstr->section.size > UINT32_MAX)
+        diag_fail(task, "too-large", "the names of the exported symbols need more than 4 GiB");
+}
+
+void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
+    size_t runs = link->symbol_runs.count;
+    Dynamic *dynamic = NEW(task, Dynamic);
+    *dynamic = (Dynamic){link, RAW_ARRAY(task, uint64_t, runs + 1), NEW_ARRAY(task, uint64_t, runs + 2)};
+    parallel_for(task, runs, link->global_count * 10, count_run, dynamic);
+    dynamic->count = sizes_to_offsets(dynamic->firsts, runs, 0);
+    sizes_to_offsets(dynamic->name_offsets + 1, runs, 0);
+    dynamic->in_order = RAW_ARRAY(task, DynamicSymbol, dynamic->count);
+    parallel_for(task, runs, dynamic->count * COST_PER_HASH, collect_run, dynamic);
+
+    dynamic->sorted = hash_order_symbols(task, link, dynamic->in_order, dynamic->count);
+    size_t parts = (dynamic->count + SYMBOLS_PER_PART - 1) / SYMBOLS_PER_PART;
+    parallel_for(task, parts, dynamic->count * 10, number_part, dynamic);
+    add_versions(task, link, dynamic, strings);
+    dynamic->strings = buffer_str(strings);
+    describe_tables(task, link, dynamic, parts);
+}

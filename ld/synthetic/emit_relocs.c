@@ -1,0 +1,163 @@
+// Records keep their type. Offsets move with their section, and a reference to an input section's
+// symbol becomes one to the output section's.
+#include "synthetic/emit_relocs.h"
+
+#include "sections/relocate.h"
+
+typedef struct {
+    const InputFile *file;
+    const Group *group;
+    OutputVec members;
+} GroupState;
+
+static uint32_t *output_index_of(const InputFile *file, uint32_t index) {
+    if (index < file->first_global)
+        return &file->output_indices[index];
+    const Symbol *symbol = file->targets[index - file->first_global];
+    return &symbol->file->output_indices[symbol->index];
+}
+
+static void mark(const InputFile *file, uint32_t index) {
+    __atomic_store_n(output_index_of(file, index), 1, __ATOMIC_RELAXED);
+}
+
+static void prepare_file(Task *task, void *arg, size_t item) {
+    InputFile *file = ((Link *)arg)->objects.items[item];
+    file->output_indices = NEW_ARRAY(task, uint32_t, file->symbol_count);
+}
+
+static void mark_section(Task *task, void *arg, Section *section) {
+    const Link *link = arg;
+    const InputFile *file = section->file;
+    if (!section_is_live(section))
+        return;
+    for (size_t i = 0; i < section->reloc_count; i++) {
+        Reloc reloc = section_reloc(task, section, i);
+        if (reloc.symbol && !relocate_is_rebased(&reloc, referent_of(file, reloc.symbol)))
+            mark(file, reloc.symbol);
+    }
+    if (section->group && link->config->relocatable) {
+        uint32_t signature = file->groups[section->group - 1].signature;
+        if (!referent_of(file, signature).is_section)
+            mark(file, signature);
+    }
+}
+
+void emit_mark_symbols(Task *task, Link *link) {
+    link->internal->output_indices = NEW_ARRAY(task, uint32_t, link->internal->symbol_count);
+    parallel_for(task, link->objects.count, link->symbol_count, prepare_file, link);
+    link_for_sections(task, link, link->section_count * 100, mark_section, link);
+}
+
+// One whose place or target was dropped stays as R_AMDGPU_NONE.
+static ElfReloc output_record(const Section *section, const Reloc *reloc) {
+    if (!section_keeps(section, reloc->offset))
+        return (ElfReloc){section_address(section_placed(section), 0)};
+    ElfReloc record = {section_address(section, reloc->offset), reloc->row->type,
+                       *output_index_of(section->file, reloc->symbol), reloc->addend};
+    Referent referent = referent_of(section->file, reloc->symbol);
+    if (relocate_is_rebased(reloc, referent) &&
+        section_keeps(referent.section, referent.value + (uint64_t)reloc->addend)) {
+        record.r_symbol = section_placed(referent.section)->output->symbol_index;
+        record.r_addend = relocate_rebased_addend(referent, reloc->addend);
+    } else if (reloc->symbol && (!record.r_symbol || relocate_is_rebased(reloc, referent))) {
+        return (ElfReloc){record.r_offset};
+    }
+    return record;
+}
+
+// A later link could not tell that the field was never filled.
+static void check_dropped(Task *task, const Link *link, const Section *section, const Reloc *reloc) {
+    if (!link->config->relocatable || !(section->flags & SHF_ALLOC) ||
+        text_equal(section->name, ".eh_frame") || text_after(section->name, ".gcc_except_table"))
+        return;
+    diag_error(task, "discarded-reference", "%s: relocation refers to a discarded section: %s",
+               section_place(task, section, reloc->offset),
+               link_symbol_label(task, link, section->file, reloc->symbol));
+}
+
+static void write_records(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+    const Section *section = ((const SectionVec *)self->state)->items[part];
+    for (size_t i = 0; i < section->reloc_count; i++) {
+        Reloc reloc = section_reloc(task, section, i);
+        ElfReloc record = output_record(section, &reloc);
+        if (record.r_type != reloc.row->type)
+            check_dropped(task, link, section, &reloc);
+        to = mempcpy(to, &record, self->section.entsize);
+    }
+}
+
+static void add_source(Task *task, SectionVec *sources, Section *section) {
+    if (section && section->reloc_count && section_is_live(section))
+        VEC_PUSH(task, *sources, section);
+}
+
+Synthetic *emit_relocations_of(Task *task, Link *link, const OutputSection *output) {
+    SectionVec sources = {0};
+    OUTPUT_EACH_MEMBER(member, output)
+        add_source(task, &sources, *member);
+    if (synthetic_is_placed(link->synthetic.eh_frame) &&
+        link->synthetic.eh_frame->section.output == output)
+        VEC_EACH(file, link->objects)
+            add_source(task, &sources, (*file)->eh_frame);
+    if (sources.count == 0)
+        return NULL;
+
+    // REL records can always be written as RELA, but not the reverse.
+    bool has_addends = false;
+    VEC_EACH(source, sources)
+        has_addends |= (*source)->has_addends;
+    Synthetic *made = link_new_section(
+        task, link, text_printf(task, "%s%s", has_addends ? ".rela" : ".rel", output->name),
+        has_addends ? SHT_RELA : SHT_REL, SHF_INFO_LINK | (output->flags & SHF_GROUP), 8);
+    made->section.entsize = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    made->linked = &link->synthetic.symtab->section;
+    uint64_t *offsets = RAW_ARRAY(task, uint64_t, sources.count + 1);
+    for (size_t i = 0; i < sources.count; i++)
+        offsets[i] = (uint64_t)sources.items[i]->reloc_count * made->section.entsize;
+    sizes_to_offsets(offsets, sources.count, 0);
+    SectionVec *state = NEW(task, SectionVec);
+    *state = sources;
+    synthetic_set_parts(made, write_records, state, offsets, sources.count);
+    return made;
+}
+
+static void write_group(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+    (void)task, (void)link, (void)part;
+    const GroupState *state = self->state;
+    store32(to, state->group->is_comdat ? GRP_COMDAT : 0);
+    VEC_EACH(member, state->members)
+        store32(to += sizeof(uint32_t), (*member)->index);
+}
+
+Synthetic *emit_group(Task *task, Link *link, const InputFile *file, const Group *group) {
+    OutputVec members = {0};
+    for (size_t i = 0; group->is_kept && i < group->member_count; i++) {
+        const Section *member = file->section_at[load32(group->members + sizeof(uint32_t) * i)];
+        if (!member || !section_is_live(member))
+            continue;
+        OutputSection *output = section_placed(member)->output;
+        VEC_PUSH(task, members, output);
+        if (output->relocations)
+            VEC_PUSH(task, members, output->relocations);
+    }
+    if (members.count == 0)
+        return NULL;
+    GroupState *state = NEW(task, GroupState);
+    *state = (GroupState){file, group, members};
+    Synthetic *made = link_new_section(task, link, ".group", SHT_GROUP, 0, sizeof(uint32_t));
+    made->section.entsize = sizeof(uint32_t);
+    made->section.size = (1 + members.count) * sizeof(uint32_t);
+    made->linked = &link->synthetic.symtab->section;
+    made->write = write_group;
+    made->state = state;
+    return made;
+}
+
+void emit_sign_group(Synthetic *made) {
+    const GroupState *state = made->state;
+    Referent signature = referent_of(state->file, state->group->signature);
+    made->info = signature.is_section && signature.section && section_is_live(signature.section)
+                     ? section_placed(signature.section)->output->symbol_index
+                     : *output_index_of(state->file, state->group->signature);
+}

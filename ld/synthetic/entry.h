@@ -1,0 +1,47 @@
+// A symbol as .symtab and .dynsym both list it.
+#pragma once
+
+#include "model/link.h"
+
+// `section_index` is whole; the record holds SHN_XINDEX if it does not fit.
+typedef struct {
+    ElfSymbol record;
+    uint32_t section_index;
+} SymbolEntry;
+
+// Whether the output lists a global at all: not if what defines or uses it was dropped.
+static inline bool entry_is_listed(const Link *link, const Symbol *symbol) {
+    if (symbol->kind == SYMBOL_DEFINED)
+        return section_keeps(symbol->section, symbol->value);
+    return !link->config->gc_sections || symbol->kind == SYMBOL_ABSOLUTE ||
+           symbol_has(symbol, SYMBOL_USED);
+}
+
+static inline void entry_place(SymbolEntry *entry, const Section *section, uint64_t offset) {
+    entry->record.st_value = section_address(section, offset);
+    entry->section_index = section_placed(section)->output->index;
+    entry->record.st_shndx =
+        entry->section_index < SHN_LORESERVE ? (uint16_t)entry->section_index : SHN_XINDEX;
+}
+
+static inline bool entry_is_local(const Link *link, const Symbol *symbol) {
+    return !link->config->relocatable && (symbol_becomes_local(symbol) || symbol->kind == SYMBOL_LDS);
+}
+
+static inline SymbolEntry entry_of_global(const Link *link, const Symbol *symbol, uint32_t name) {
+    unsigned binding = entry_is_local(link, symbol) ? STB_LOCAL : symbol->binding;
+    SymbolEntry entry = {{name, (uint8_t)ELF64_ST_INFO(binding, symbol->type), symbol->other}};
+    if (!symbol_is_defined(symbol))
+        return entry;
+    entry.record.st_size = symbol->size;
+    entry.record.st_value = symbol->value;
+    if (symbol->kind == SYMBOL_DEFINED)
+        entry_place(&entry, symbol->section, symbol->value);
+    else if (symbol->kind == SYMBOL_COMMON)
+        entry.record.st_shndx = SHN_COMMON;
+    else if (symbol->kind == SYMBOL_LDS && link->config->relocatable)
+        entry.record.st_shndx = SHN_AMDGPU_LDS;
+    else
+        entry.record.st_shndx = SHN_ABS;
+    return entry;
+}

@@ -1,0 +1,16 @@
+// .gnu.hash and .hash.
+#pragma once
+
+#include "model/link.h"
+
+// A dynamic symbol, with what the tables need of it.
+typedef struct {
+    Symbol *symbol;
+    uint32_t name; // In .dynstr.
+    uint32_t gnu_hash, sysv_hash;
+    bool is_defined;
+} DynamicSymbol;
+
+// Returns the symbols in the order that .gnu.hash needs: the undefined, then the rest by bucket.
+// Symbol i of the result has index i + 1. Fills both tables.
+DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols, size_t count);

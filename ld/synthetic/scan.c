@@ -1,0 +1,205 @@
+// A relocation is met at link time, through a GOT slot, or by the loader. The loader completes only
+// whole 64-bit words, and only adds the load address or a symbol's.
+#include "synthetic/scan.h"
+
+#include "sections/relocate.h"
+#include "synthetic/got.h"
+#include "synthetic/undefined.h"
+
+enum { COST_PER_RELOC = 25, LOOK_AHEAD = 16 };
+
+// What one run of sections found.
+typedef struct {
+    WordVec relative, symbolic;
+    WordVec local_slots; // With repeats.
+    WordVec undefined;
+    bool has_text_relocations;
+} Findings;
+
+typedef struct {
+    Link *link;
+    Findings *findings;
+} Scan;
+
+typedef struct {
+    Task *task;
+    const Link *link;
+    Findings *findings;
+    const Section *section;
+    Reloc reloc;
+    Referent referent;
+} Site;
+
+static Word word_of(const Site *site) {
+    return (Word){site->section,         site->reloc.offset,  site->reloc.addend,
+                  site->referent.global, site->section->file, site->reloc.symbol};
+}
+
+static void refuse(const Site *site, const char *verb, const char *cause, const char *remedy) {
+    Task *task = site->task;
+    const Section *section = site->section;
+    diag_error(task, "bad-relocation", "%s: relocation %s %s '%s': %s",
+               section_place(task, section, site->reloc.offset), site->reloc.row->name, verb,
+               link_symbol_label(task, site->link, section->file, site->reloc.symbol), cause);
+    const Symbol *global = site->referent.global;
+    if (global && global->kind != SYMBOL_UNDEFINED && global->file != site->link->internal)
+        diag_note(task, "defined in %s",
+                  file_label(task, global->kind == SYMBOL_SHARED ? global->provider : global->file));
+    diag_note(task, "%s", remedy);
+}
+
+static bool is_preemptible(const Site *site) {
+    return site->referent.global && symbol_has(site->referent.global, SYMBOL_PREEMPTIBLE);
+}
+
+// An executable's reference to an absent weak symbol can simply be null.
+static bool may_be_null(const Site *site) {
+    return site->referent.kind == SYMBOL_UNDEFINED && !site->link->config->shared &&
+           site->referent.global->binding == STB_WEAK;
+}
+
+static void refuse_preemptible(const Site *site) {
+    if (site->referent.section)
+        refuse(site, "cannot be used against symbol", "the loader may replace its definition",
+               "make it hidden or protected, link with -Bsymbolic, or recompile with -fPIC");
+    else
+        refuse(site, "cannot be used against symbol", "its address is known only when it is loaded",
+               "define it in this link, or reach it through the GOT (recompile with -fPIC)");
+}
+
+static void scan_absolute(const Site *site) {
+    const Config *config = site->link->config;
+    if (!relocate_needs_loader(site->link, site->referent))
+        return;
+    bool is_writable = site->section->flags & SHF_WRITE;
+    bool is_word = site->reloc.row->bytes == sizeof(uint64_t);
+    if (is_word && (is_writable || config->text_relocations)) {
+        site->findings->has_text_relocations |= !is_writable;
+        WordVec *words = is_preemptible(site) ? &site->findings->symbolic : &site->findings->relative;
+        VEC_PUSH(site->task, *words, word_of(site));
+    } else if (may_be_null(site)) {
+        return;
+    } else if (is_word) {
+        refuse(site, "cannot be used against symbol",
+               "the loader would have to write to a read-only section",
+               "recompile with -fPIC, make the section writable, or link with -z notext");
+    } else {
+        refuse(site, "cannot be used against symbol",
+               "its address depends on the load address, and the loader completes only 64-bit words",
+               "recompile with -fPIC, use @rel32 or @gotpcrel32, or link a fixed-address executable");
+    }
+}
+
+static void scan_pc_relative(const Site *site) {
+    const Symbol *global = site->referent.global;
+    if (is_preemptible(site)) {
+        if (!may_be_null(site))
+            refuse_preemptible(site);
+    } else if (site->referent.kind == SYMBOL_LDS) {
+        refuse(site, "cannot refer to LDS symbol", "it is an offset, not an address",
+               "read it with @abs32@lo");
+    } else if (global && symbol_has(global, SYMBOL_PREDICATE)) {
+        refuse(site, "cannot refer to predicate", "it is the constant 0 or 1, not an address",
+               "use the macros of <amdgpu-ld/predicates.h>, or read it with @abs32@lo");
+    } else if (site->referent.kind == SYMBOL_ABSOLUTE && config_is_pic(site->link->config)) {
+        refuse(site, "cannot refer to absolute symbol", "the distance depends on the load address",
+               "read it with @abs32@lo and @abs32@hi, or through the GOT");
+    }
+}
+
+static void scan_through_got(const Site *site) {
+    Task *task = site->task;
+    if (site->referent.kind == SYMBOL_LDS) {
+        refuse(site, "cannot refer to LDS symbol", "it has no address for a GOT slot",
+               "read it with @abs32@lo");
+    } else if (site->referent.global) {
+        symbol_mark(site->referent.global, SYMBOL_NEEDS_GOT);
+    } else {
+        VEC_PUSH(task, site->findings->local_slots, word_of(site));
+        // The distance from s_getpc_b64 is at most this; more is a label's offset.
+        if (site->referent.is_section && site->referent.section && site->reloc.addend > 24) {
+            diag_warn(task, "got-section-symbol",
+                      "%s: %s against section %s has addend %ld, which moves the slot's address "
+                      "and not the address in it",
+                      section_place(task, site->section, site->reloc.offset), site->reloc.row->name,
+                      site->referent.section->name, (long)site->reloc.addend);
+            diag_note(task, "make the label global and hidden, or reach it with @rel32");
+        }
+    }
+}
+
+// Returns false if the relocation has no target to speak of.
+static bool check_target(const Site *site) {
+    const Section *home = site->referent.section;
+    const Symbol *global = site->referent.global;
+    if (home && !section_has_address(home)) {
+        undefined_report_discarded(site->task, site->link, word_of(site), home);
+        return false;
+    }
+    if (!global || global->kind != SYMBOL_UNDEFINED)
+        return true;
+    Policy policy = undefined_policy(site->link, global);
+    if (policy != POLICY_IGNORE)
+        VEC_PUSH(site->task, site->findings->undefined, word_of(site));
+    return policy != POLICY_ERROR;
+}
+
+static void prefetch_target(const Section *section, size_t index) {
+    const InputFile *file = section->file;
+    if (index >= section->reloc_count)
+        return;
+    uint32_t symbol = section_raw_reloc(section, index)->r_symbol;
+    if (symbol >= file->first_global && symbol < file->symbol_count)
+        __builtin_prefetch(file->targets[symbol - file->first_global]);
+}
+
+static void scan_section(Site *site) {
+    const Section *section = site->section;
+    for (size_t i = 0; i < section->reloc_count; i++) {
+        prefetch_target(section, i + LOOK_AHEAD);
+        site->reloc = section_reloc(site->task, section, i);
+        amdgpu_reloc_form form = site->reloc.row->form;
+        if (form == AMDGPU_RELOC_NONE || !section_keeps(section, site->reloc.offset))
+            continue;
+        site->referent = referent_of(section->file, site->reloc.symbol);
+        if (!check_target(site))
+            continue;
+        if (form == AMDGPU_RELOC_GOTREL)
+            scan_through_got(site);
+        else if (form == AMDGPU_RELOC_PCREL)
+            scan_pc_relative(site);
+        else
+            scan_absolute(site);
+    }
+}
+
+static void scan_run(Task *task, void *arg, size_t item) {
+    const Scan *scan = arg;
+    Findings findings = {0};
+    RUN_EACH_SECTION(section, &scan->link->section_runs.items[item])
+        if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section))
+            scan_section(&(Site){task, scan->link, &findings, section});
+    scan->findings[item] = findings;
+}
+
+static void add_list(Task *task, WordLists *lists, WordVec words) {
+    if (words.count)
+        VEC_PUSH(task, *lists, words);
+}
+
+void scan_relocations(Task *task, Link *link) {
+    size_t count = link->section_runs.count;
+    Scan scan = {link, RAW_ARRAY(task, Findings, count)};
+    parallel_for(task, count, link->section_count * 5 + link->loaded_reloc_count * COST_PER_RELOC,
+                 scan_run, &scan);
+    WordLists undefined = {0}, local_slots = {0};
+    for (const Findings *found = scan.findings; found < scan.findings + count; found++) {
+        add_list(task, &link->relative_words, found->relative);
+        add_list(task, &link->symbolic_words, found->symbolic);
+        add_list(task, &local_slots, found->local_slots);
+        add_list(task, &undefined, found->undefined);
+        link->has_text_relocations |= found->has_text_relocations;
+    }
+    undefined_report(task, link, &undefined);
+    got_assign_slots(task, link, &local_slots);
+}

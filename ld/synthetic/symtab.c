@@ -1,0 +1,224 @@
+// Each symbol run is chosen from once. The table then has a part for the null and section symbols,
+// one for each run's locals, and one for each run's globals; the names have the same parts.
+#include "synthetic/symtab.h"
+
+#include "synthetic/entry.h"
+
+enum { COST_PER_SYMBOL = 15, LOOK_AHEAD = 12 };
+
+typedef struct {
+    uint32_t index, name_size;
+} Local;
+
+// What one part lists.
+typedef struct {
+    const InputFile *file;
+    Local *locals;
+    size_t local_count;
+    SymbolVec globals;
+} Part;
+
+typedef struct {
+    Link *link;
+    Part *parts;
+    uint64_t *firsts, *name_offsets; // By part.
+    OutputVec sections;              // Those that have a symbol.
+} Table;
+
+static bool is_temporary(const char *name) {
+    return name[0] == '.' && name[1] == 'L';
+}
+
+static bool keeps_local(const Config *config, const InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    bool is_used = file->output_indices && file->output_indices[index];
+    if (ELF64_ST_TYPE(raw->st_info) == STT_SECTION && !is_used)
+        return false;
+    const Section *section = file_symbol_section(file, index);
+    if (section ? !section_keeps(section, raw->st_value) : raw->st_shndx != SHN_ABS)
+        return false;
+    if (is_used || config->discard == DISCARD_NONE)
+        return true;
+    if (config->discard == DISCARD_ALL || config->strip == STRIP_ALL)
+        return false;
+    // Assemblers keep a temporary label only to tell the pieces of a merged section apart.
+    bool drops_temporary =
+        config->discard == DISCARD_TEMPORARY || (section && section->flags & SHF_MERGE);
+    return !(drops_temporary && is_temporary(file_symbol_name(file, index)));
+}
+
+static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part *part) {
+    const InputFile *file = run->file;
+    uint32_t end = (uint32_t)min_u64(run->end, file->first_global);
+    if (run->first >= end)
+        return 0;
+    Local *chosen = arena_scratch(task, (end - run->first) * sizeof *chosen);
+    uint64_t bytes = 0;
+    size_t count = 0;
+    for (uint32_t i = run->first; i < end; i++) {
+        if (i + LOOK_AHEAD < end)
+            __builtin_prefetch(file_symbol_name(file, i + LOOK_AHEAD));
+        if (keeps_local(link->config, file, i)) {
+            chosen[count] = (Local){i, (uint32_t)strlen(file_symbol_name(file, i)) + 1};
+            bytes += chosen[count++].name_size;
+        } else if (file->output_indices) {
+            file->output_indices[i] = 0;
+        }
+    }
+    part->locals = memcpy(RAW_ARRAY(task, Local, count), chosen, count * sizeof *chosen);
+    part->local_count = count;
+    return bytes;
+}
+
+// Under -r a version stays in the name, for the final link to read.
+static Str listed_name(const Link *link, const Symbol *symbol) {
+    if (link->config->relocatable && symbol->file->has_versioned_names)
+        return str_of(file_symbol_name(symbol->file, symbol->index));
+    return symbol_name(symbol);
+}
+
+static void choose_from_run(Task *task, void *arg, size_t item) {
+    Table *table = arg;
+    const Link *link = table->link;
+    const Run *run = &link->symbol_runs.items[item];
+    const SymbolVec *symbols = &link->listed[item];
+    size_t at[] = {1 + link->symbol_runs.count + item, 1 + item};
+    Part parts[] = {{run->file}, {run->file}}; // The globals, then the locals.
+    uint64_t bytes[] = {0, choose_locals(task, link, run, &parts[1])};
+    bool strips_locals = link->config->strip == STRIP_ALL && !config_keeps_relocations(link->config);
+    VEC_RESERVE(task, parts[0].globals, symbols->count);
+    for (size_t i = 0; i < symbols->count; i++) {
+        prefetch_symbol(symbols, i);
+        Symbol *symbol = symbols->items[i];
+        bool is_local = entry_is_local(link, symbol);
+        bool is_used = run->file->output_indices && run->file->output_indices[symbol->index] &&
+                       symbol->kind != SYMBOL_DEFINED;
+        if (!(entry_is_listed(link, symbol) || is_used) || (is_local && strips_locals)) {
+            if (run->file->output_indices)
+                run->file->output_indices[symbol->index] = 0;
+            continue;
+        }
+        VEC_PUSH(task, parts[is_local].globals, symbol);
+        bytes[is_local] += listed_name(link, symbol).size + 1;
+    }
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        table->parts[at[i]] = parts[i];
+        table->firsts[at[i]] = parts[i].local_count + parts[i].globals.count;
+        table->name_offsets[at[i]] = bytes[i];
+    }
+}
+
+static void number_part(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Table *table = arg;
+    const Part *part = &table->parts[item];
+    uint32_t next = (uint32_t)table->firsts[item];
+    for (size_t i = 0; i < part->local_count; i++)
+        part->file->output_indices[part->locals[i].index] = next++;
+    VEC_EACH(symbol, part->globals)
+        part->file->output_indices[(*symbol)->index] = next++;
+}
+
+static SymbolEntry entry_of_local(const InputFile *file, uint32_t index, uint32_t name) {
+    SymbolEntry entry = {file->elf_symbols[index]};
+    const Section *section = file_symbol_section(file, index);
+    entry.record.st_name = name;
+    if (section)
+        entry_place(&entry, section, entry.record.st_value);
+    // It marks where an input section went, and that is no longer the start of a section.
+    if (ELF64_ST_TYPE(entry.record.st_info) == STT_SECTION)
+        entry.record.st_info = ELF64_ST_INFO(STB_LOCAL, STT_NOTYPE);
+    return entry;
+}
+
+static inline char *put(char *to, SymbolEntry entry, bool only_index) {
+    if (only_index)
+        store32(to, entry.record.st_shndx == SHN_XINDEX ? entry.section_index : 0);
+    else
+        *(ElfSymbol *)to = entry.record;
+    return to + (only_index ? sizeof(uint32_t) : sizeof(ElfSymbol));
+}
+
+// For .symtab and .symtab_shndx alike.
+static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t item, char *to) {
+    (void)task;
+    const Table *table = self->state;
+    const Part *part = &table->parts[item];
+    bool only_index = self->section.type == SHT_SYMTAB_SHNDX;
+    if (item == 0) {
+        to = put(to, (SymbolEntry){0}, only_index);
+        VEC_EACH(output, table->sections) {
+            SymbolEntry entry = {{.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION)}};
+            entry_place(&entry, &(*output)->anchor, 0);
+            to = put(to, entry, only_index);
+        }
+    }
+    uint32_t name = (uint32_t)table->name_offsets[item];
+    for (size_t i = 0; i < part->local_count; i++) {
+        to = put(to, entry_of_local(part->file, part->locals[i].index, name), only_index);
+        name += part->locals[i].name_size;
+    }
+    for (size_t i = 0; i < part->globals.count; i++) {
+        prefetch_symbol(&part->globals, i);
+        to = put(to, entry_of_global(link, part->globals.items[i], name), only_index);
+        name += (uint32_t)listed_name(link, part->globals.items[i]).size + 1;
+    }
+}
+
+static void write_names(Task *task, const Link *link, const Synthetic *self, size_t item, char *to) {
+    (void)task;
+    const Part *part = &((const Table *)self->state)->parts[item];
+    if (item == 0)
+        *to = '\0';
+    for (size_t i = 0; i < part->local_count; i++) {
+        const Local *local = &part->locals[i];
+        if (i + LOOK_AHEAD < part->local_count)
+            __builtin_prefetch(file_symbol_name(part->file, local[LOOK_AHEAD].index));
+        to = mempcpy(to, file_symbol_name(part->file, local->index), local->name_size);
+    }
+    for (size_t i = 0; i < part->globals.count; i++) {
+        prefetch_symbol(&part->globals, i);
+        if (i + LOOK_AHEAD / 2 < part->globals.count)
+            prefetch_str(symbol_name(part->globals.items[i + LOOK_AHEAD / 2]));
+        Str name = listed_name(link, part->globals.items[i]);
+        to = mempcpy(to, name.data, name.size + 1);
+    }
+}
+
+static void describe(Task *task, Synthetic *made, Table *table, size_t parts) {
+    uint64_t *offsets = RAW_ARRAY(task, uint64_t, parts + 1);
+    for (size_t i = 0; i <= parts; i++)
+        offsets[i] = table->firsts[i] * made->section.entsize;
+    synthetic_set_parts(made, write_symbols, table, offsets, parts);
+}
+
+void size_symbol_table(Task *task, Link *link) {
+    Synthetics *made = &link->synthetic;
+    size_t runs = link->symbol_runs.count, parts = 1 + 2 * runs;
+    Table *table = NEW(task, Table);
+    *table = (Table){link, RAW_ARRAY(task, Part, parts), RAW_ARRAY(task, uint64_t, parts + 1),
+                     RAW_ARRAY(task, uint64_t, parts + 1)};
+    bool keeps_relocations = config_keeps_relocations(link->config);
+    VEC_EACH(output, link->layout.sections) {
+        uint32_t type = (*output)->type;
+        if (!keeps_relocations || (*output)->info_section || type == SHT_GROUP)
+            continue;
+        VEC_PUSH(task, table->sections, *output);
+        (*output)->symbol_index = (uint32_t)table->sections.count;
+    }
+    table->parts[0] = (Part){0};
+    table->firsts[0] = 1 + table->sections.count;
+    table->name_offsets[0] = 1;
+    parallel_for(task, runs, link->symbol_count * COST_PER_SYMBOL, choose_from_run, table);
+    sizes_to_offsets(table->firsts, parts, 0);
+    if (sizes_to_offsets(table->name_offsets, parts, 0) > UINT32_MAX)
+        diag_fail(task, "too-large", "the names of the symbols need more than 4 GiB; link with -x");
+    if (keeps_relocations)
+        parallel_for(task, parts, link->symbol_count * 5, number_part, table);
+
+    describe(task, made->symtab, table, parts);
+    made->symtab->info = (uint32_t)table->firsts[1 + runs];
+    if (made->symtab_shndx)
+        describe(task, made->symtab_shndx, table, parts);
+    synthetic_set_parts(made->strtab, write_names, table, table->name_offsets, parts);
+}
