@@ -220,6 +220,13 @@ AsSymbol *expr_leading_symbol(const Expr *expr) {
     return expr->kind == EXPR_SYMBOL ? expr->symbol : NULL;
 }
 
+AsSymbol *expr_global_number(const Expr *expr) {
+    AsSymbol *symbol = expr_leading_symbol(expr);
+    return symbol && symbol->settled && !symbol->section && symbol_binding(symbol) != STB_LOCAL
+               ? symbol
+               : NULL;
+}
+
 bool expr_has_bare_symbol(const Expr *expr) {
     if (expr->kind != EXPR_BINARY)
         return expr->kind == EXPR_SYMBOL;
@@ -324,7 +331,7 @@ bool operand_is_constant(Assembler *as, const Operand *operand, uint64_t *number
     const amdgpu_reloc *row = operand->specifier;
     Value value;
     if (expr_try(as, operand->expr, &value) || !value_is_number(value) ||
-        (row && row->form != AMDGPU_RELOC_ABS))
+        (row && (row->form != AMDGPU_RELOC_ABS || expr_global_number(operand->expr))))
         return false;
     *number = value.number;
     if (row) {

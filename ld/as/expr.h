@@ -19,6 +19,8 @@ const Expr *expr_symbol(Assembler *as, AsSymbol *symbol);
 const Expr *expr_difference(Assembler *as, AsSymbol *a, AsSymbol *b);
 // The `s` of `s`, `s + x` and `s - x`, or null.
 AsSymbol *expr_leading_symbol(const Expr *expr);
+// The same, but only if it is a global or weak symbol that has been set to a number.
+AsSymbol *expr_global_number(const Expr *expr);
 // Whether a symbol stands in it outside every subtraction.
 bool expr_has_bare_symbol(const Expr *expr);
 

@@ -108,7 +108,8 @@ static void store_addend(Assembler *as, const Fixup *fixup, const Record *record
 
 static void add_record(Assembler *as, const Fixup *fixup, const amdgpu_reloc *row, Value value) {
     Record record = {fixup->offset, row, value.plus, (int64_t)value.number};
-    if (goes_by_section(&record)) {
+    // A .reloc gets the very symbol that it names.
+    if (goes_by_section(&record) && (fixup->kind != FIXUP_RECORD || value.plus->temporary)) {
         record.addend = (int64_t)(value.number + value.plus->value);
         record.symbol = value.plus->section->symbol;
     }
@@ -134,11 +135,10 @@ static void apply_now(Assembler *as, const Fixup *fixup, const amdgpu_reloc *row
                 result, range.min, range.max, row->remedy);
 }
 
-// A number that came from a global symbol goes back to it, for types that need a symbol.
+// A number that came from a global symbol goes back to it, since a relocation was asked for.
 static Value by_name(const Operand *operand, Value value) {
-    AsSymbol *symbol = expr_leading_symbol(operand->expr);
-    if (value_is_number(value) && symbol && symbol->kind == SYM_VARIABLE && symbol->settled &&
-        !symbol->section && symbol_binding(symbol) != STB_LOCAL)
+    AsSymbol *symbol = expr_global_number(operand->expr);
+    if (value_is_number(value) && symbol)
         return (Value){symbol, NULL, value.number - symbol->value};
     return value;
 }

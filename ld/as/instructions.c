@@ -172,8 +172,8 @@ static const Instruction instructions[] = {
     {"v_addc_co_u32", VOP2, {28, NO, NO, NO}, {VDST, CARRY, VSRC, VSRC, MASK}, CLAMPS},
     {"v_add_co_ci_u32", VOP2, {NO, 40, 32, 32}, {VDST, CARRY, VSRC, VSRC, MASK}, CLAMPS},
     {"v_cndmask_b32", VOP2, {0, 1, 1, 1}, {VDST, FSRC, FSRC, MASK}},
-    {"v_fmaak_f32", VOP2, {NO, 45, 45, 45}, {VDST, VSRC, VGPR, LITERAL}, SHORT_ONLY},
-    {"v_fmamk_f32", VOP2, {NO, 44, 44, 44}, {VDST, VSRC, LITERAL, VGPR}, SHORT_ONLY},
+    {"v_fmaak_f32", VOP2, {24, 45, 45, 45}, {VDST, VSRC, VGPR, LITERAL}, SHORT_ONLY | FROM_GFX94},
+    {"v_fmamk_f32", VOP2, {23, 44, 44, 44}, {VDST, VSRC, LITERAL, VGPR}, SHORT_ONLY | FROM_GFX94},
     {"v_add_f64", VOP3, {640, 356, 807, NO}, {VDST64, DSRC, DSRC}, SCALES},
     {"v_add_f64", VOP2, {NO, NO, NO, 2}, {VDST64, DSRC, DSRC}, SCALES},
     {"v_mul_f64", VOP3, {641, 357, 808, NO}, {VDST64, DSRC, DSRC}, SCALES},
@@ -266,7 +266,8 @@ const Instruction *find_instruction(const Assembler *as, Str name, Isa isa, bool
     *known = row != NULL;
     for (; row && row < instructions + COUNT(instructions) && str_equal(name, str_of(row->name));
          row++)
-        if (row->opcodes[isa] != NO)
+        if (row->opcodes[isa] != NO &&
+            !(row->flags & FROM_GFX94 && processor_generation(as->processor) < GFX9_4))
             return row;
     return NULL;
 }

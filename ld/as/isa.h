@@ -86,6 +86,7 @@ enum {
     SCALES = 1 << 2,     // It takes mul: and div:, and clamp too.
     SELECTS = 1 << 3,    // It takes op_sel even without true16.
     ONE_SCALAR = 1 << 4, // It reads one scalar value where others may read two.
+    FROM_GFX94 = 1 << 5, // Earlier gfx9 processors lack it.
 };
 
 enum { NO = -1 };

@@ -131,8 +131,7 @@ static void emit_descriptor(Assembler *as, KernelBlock *kernel) {
     if (code->visibility == STV_DEFAULT)
         code->visibility = STV_PROTECTED;
 
-    Operand entry = {amdgpu_reloc_by_type(R_AMDGPU_REL64), expr_difference(as, code, symbol),
-                     as->block};
+    Operand entry = {NULL, expr_difference(as, code, symbol), as->block};
     VEC_PUSH(as->task, as->fixups,
              (Fixup){FIXUP_DATA, 8, section, section->size + DESCRIPTOR_ENTRY_AT, NULL, entry});
     section_add(as, section, kernel->descriptor, DESCRIPTOR_SIZE, as->block);

@@ -27,6 +27,16 @@ static const struct {
     {".note", SHT_NOTE, 0},
 };
 
+// What a whole name implies when no flags are given.
+static const struct {
+    const char *name;
+    uint64_t flags, entry_size;
+} usual_flags[] = {
+    {".eh_frame", SHF_ALLOC},
+    {".debug_str", SHF_MERGE | SHF_STRINGS, 1},
+    {".debug_line_str", SHF_MERGE | SHF_STRINGS, 1},
+};
+
 static const struct {
     const char *name;
     uint32_t type;
@@ -203,11 +213,9 @@ static AsGroup *parse_group(Assembler *as) {
     bool comdat = accept_keyword(as, "comdat");
     void **slot = strmap_slot(as->task, &as->group_names, name);
     if (!*slot) {
-        const AsSymbol *known = strmap_get(&as->symbol_names, name);
-        bool mentioned = known && known->mentioned;
+
         AsGroup *group = *slot = NEW(as->task, AsGroup);
-        group->signature = symbol_named(as, name, place);
-        group->signature->mentioned = mentioned;
+        group->signature = symbol_described(as, name, place);
         VEC_PUSH(as->task, as->groups, group);
     }
     AsGroup *group = *slot;
@@ -254,6 +262,12 @@ void directive_section(Assembler *as, int push) {
     AsSection wanted = implied_by(lex_word(as, "a section name"), place);
     bool described = lex_accept(as, ",");
     int64_t unique = described ? parse_attributes(as, &wanted) : -1;
+    for (size_t i = 0; !described && i < COUNT(usual_flags); i++) {
+        if (str_equal(wanted.name, str_of(usual_flags[i].name))) {
+            wanted.flags = usual_flags[i].flags;
+            wanted.entry_size = usual_flags[i].entry_size;
+        }
+    }
     AsSection *section = find_or_add(as, &wanted, unique);
     if (push)
         VEC_PUSH(as->task, as->section_stack, as->at);

@@ -94,7 +94,7 @@ struct AsSymbol {
     bool has_binding;
     bool temporary; // Left out of the symbol table unless a record needs it.
     bool needed;    // By a relocation or a group.
-    bool mentioned; // Other than as the signature of a group.
+    bool mentioned; // Other than by symbol_described.
     uint32_t index;
 
     // Variables only. A value stands for good once it is settled, else for one evaluation.

@@ -14,13 +14,22 @@ AsSymbol *symbol_new(Assembler *as, Str name, Place place) {
     return symbol;
 }
 
-AsSymbol *symbol_named(Assembler *as, Str name, Place place) {
+AsSymbol *symbol_described(Assembler *as, Str name, Place place) {
     void **slot = strmap_slot(as->task, &as->symbol_names, name);
     if (!*slot)
         *slot = symbol_new(as, name, place);
-    AsSymbol *symbol = *slot;
+    return *slot;
+}
+
+AsSymbol *symbol_named(Assembler *as, Str name, Place place) {
+    AsSymbol *symbol = symbol_described(as, name, place);
     symbol->mentioned = true;
     return symbol;
+}
+
+static AsSymbol *parse_described(Assembler *as) {
+    Place place = as->token.place;
+    return symbol_described(as, lex_name(as, "a symbol name"), place);
 }
 
 AsSymbol *parse_symbol(Assembler *as) {
@@ -152,7 +161,8 @@ void directive_binding(Assembler *as, int binding) {
     do {
         Place place = as->token.place;
         AsSymbol *symbol = parse_symbol(as);
-        if (symbol->has_binding && symbol->binding != binding && binding != STB_WEAK)
+        if (symbol->type == STT_SECTION ||
+            (symbol->has_binding && symbol->binding != binding && binding != STB_WEAK))
             as_fail(as, place, "'%.*s' already has another binding", STR_ARG(symbol->name));
         symbol->binding = (uint8_t)binding;
         symbol->has_binding = true;
@@ -199,7 +209,7 @@ void directive_type(Assembler *as, int unused) {
 
 void directive_size(Assembler *as, int unused) {
     (void)unused;
-    AsSymbol *symbol = parse_symbol(as);
+    AsSymbol *symbol = parse_described(as);
     lex_expect(as, ",");
     symbol->size_expr = parse_expr(as);
 }
@@ -216,7 +226,7 @@ static void reserve_in_bss(Assembler *as, AsSymbol *symbol, Place place, uint64_
 
 void directive_common(Assembler *as, int kind) {
     Place place = as->token.place;
-    AsSymbol *symbol = parse_symbol(as);
+    AsSymbol *symbol = parse_described(as);
     lex_expect(as, ",");
     uint64_t size = (uint64_t)parse_in_range(as, "size", 0, INT64_MAX);
     uint64_t align = kind == SYM_LDS ? 4 : 1;
@@ -288,6 +298,9 @@ static void finish_symbol(Assembler *as, void *arg) {
         if (symbol->section && !symbol->temporary)
             inherit(symbol);
     }
+    // As in llvm-mc, a size alone does not put a symbol in the object.
+    if (!symbol->mentioned && (symbol->kind == SYM_UNDEFINED || symbol->kind == SYM_LDS))
+        symbol->temporary = true;
     if (symbol->size_expr.expr)
         symbol->size = operand_constant(as, &symbol->size_expr);
 }

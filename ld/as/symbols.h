@@ -7,6 +7,8 @@
 AsSymbol *symbol_new(Assembler *as, Str name, Place place);
 // Makes it, undefined, if it is new.
 AsSymbol *symbol_named(Assembler *as, Str name, Place place);
+// The same, for a mention that is no reason to write the symbol out.
+AsSymbol *symbol_described(Assembler *as, Str name, Place place);
 AsSymbol *parse_symbol(Assembler *as);
 // In an expression, where ".", "1b" and "1f" are symbols too.
 AsSymbol *parse_symbol_use(Assembler *as);

@@ -80,7 +80,7 @@ void choose_target(Assembler *as) {
             diag_fail(as->task, "bad-option", "unknown processor '%s'", options->processor);
         as->target_id = target_id_of_processor(as->processor);
         as->wave32 = processor_has(as->processor, TRAIT_WAVE32);
-        as->true16 = true;
+        as->true16 = processor_generation(as->processor) < GFX12; // llvm-mc's default.
     }
     VEC_EACH (list, options->features) {
         for (Str rest = str_of(*list), feature; rest.size;)
