@@ -19,6 +19,45 @@ add_layer(amdgpu-ld-base-objects base target)
 add_library(amdgpu-ld-base STATIC)
 target_link_libraries(amdgpu-ld-base PUBLIC amdgpu-ld-base-objects ${system_libraries})
 
+# A folder includes only from those before it.
+add_layer(amdgpu-ld-objects model script input symbols sections amdgpu synthetic layout output driver)
+
+# For the commands, and for tests that reach inside.
+add_library(amdgpu-ld-internal STATIC)
+target_link_libraries(amdgpu-ld-internal PUBLIC amdgpu-ld-objects amdgpu-ld-base)
+
+set(library_objects $<TARGET_OBJECTS:amdgpu-ld-objects> $<TARGET_OBJECTS:amdgpu-ld-base-objects>
+    $<TARGET_OBJECTS:amdgpu-relocs>)
+set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+add_library(amdgpu-ld-shared SHARED ${library_objects})
+target_include_directories(amdgpu-ld-shared PUBLIC ${public_headers})
+target_link_libraries(amdgpu-ld-shared PRIVATE ${system_libraries})
+target_link_options(amdgpu-ld-shared PRIVATE
+    LINKER:--gc-sections LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(amdgpu-ld-shared PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C
+    VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# The static library is one prelinked object, so that names such as `eval` stay its own.
+set(prelinked ${CMAKE_CURRENT_BINARY_DIR}/amdgpu-ld.o)
+add_custom_command(OUTPUT ${prelinked}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${prelinked} ${library_objects} -liberty
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=amdgpu_* ${prelinked}
+    DEPENDS amdgpu-ld-objects amdgpu-ld-base-objects amdgpu-relocs ${library_objects}
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_library(amdgpu-ld-static STATIC ${prelinked})
+target_include_directories(amdgpu-ld-static PUBLIC ${public_headers})
+target_link_libraries(amdgpu-ld-static INTERFACE elf z zstd Threads::Threads)
+set_target_properties(amdgpu-ld-static PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C)
+
+add_executable(amdgpu-ld cli/main.c)
+target_link_libraries(amdgpu-ld PRIVATE amdgpu-ld-internal)
+target_link_options(amdgpu-ld PRIVATE LINKER:--gc-sections $<$<BOOL:${AMDGPU_LD_STATIC_COMMAND}>:-static>)
+
+install(TARGETS amdgpu-ld amdgpu-ld-shared amdgpu-ld-static)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/amdgpu-ld TYPE INCLUDE)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/as/CMakeLists.txt)
     add_subdirectory(as)
 endif()

@@ -44,7 +44,7 @@ typedef struct {
 struct OutputSection {
     uint64_t address, load_address, offset, size;
     const char *name;
-    const OutputSpec *spec; // Null for an orphan.
+    const OutputSpec *spec; // Null unless a script describes it.
     StepVec steps;
     Section anchor; // Empty, at offset 0: symbols that count from this section are defined in it.
 
@@ -52,6 +52,9 @@ struct OutputSection {
     uint64_t align;
     uint32_t fill; // Repeated, little-endian, in the gaps between members.
     bool has_members, is_relro, is_dropped;
+ bool has_pieces, has_made; // Some member is mergeable; some is synthetic.
+ bool is_orphan; // No SECTIONS command gives its position.
+ bool has_fixed_type; // By (NOLOAD) or (TYPE=).
     bool starts_page;   // It opens a segment, so the default layout moves it to a new page.
     bool is_referenced; // By a script expression, which keeps it even when empty.
     uint32_t rank;
@@ -109,6 +112,10 @@ static inline bool synthetic_is_placed(const Synthetic *made) {
 
 static inline uint64_t synthetic_address(const Synthetic *made) {
     return made->section.output->address + made->section.offset;
+}
+
+static inline bool output_is_discard(const OutputSection *output) {
+    return output->spec && text_equal(output->name, "/DISCARD/");
 }
 
 // The section that is placed for `section`: itself, or the one that took its contents.

@@ -1,0 +1,166 @@
+// The public functions. Each runs its work as a task, so that no failure unwinds past it.
+#include "driver/handle.h"
+#include "driver/passes.h"
+
+#include <stdlib.h>
+
+static void start_over(amdgpu_ld *ld) {
+    ld->config = (Config){0};
+    ld->parser = (ArgParser){.config = &ld->config};
+    ld->courier = (Courier){.config = &ld->config};
+    ld->status = AMDGPU_LD_OK;
+    ld->has_linked = false;
+}
+
+amdgpu_ld *amdgpu_ld_new(const amdgpu_ld_hooks *hooks) {
+    amdgpu_ld_hooks own = {0};
+    if (hooks)
+        memcpy(&own, hooks, min_u64(hooks->size, sizeof own));
+    if (!own.alloc || !own.release) {
+        own.alloc = NULL;
+        own.release = NULL;
+    }
+    amdgpu_ld *ld = own.alloc ? own.alloc(own.user, sizeof *ld) : malloc(sizeof *ld);
+    if (!ld)
+        return NULL;
+    job_start(&ld->job, &ld->task, &own);
+    ld->lto = NULL;
+    start_over(ld);
+    return ld;
+}
+
+void amdgpu_ld_reset(amdgpu_ld *ld) {
+    if (!ld)
+        return;
+    job_reset(&ld->job, &ld->task);
+    start_over(ld);
+}
+
+void amdgpu_ld_free(amdgpu_ld *ld) {
+    if (!ld)
+        return;
+    amdgpu_ld_hooks hooks = ld->job.hooks;
+    job_finish(&ld->job);
+    if (hooks.release)
+        hooks.release(hooks.user, ld);
+    else
+        free(ld);
+}
+
+const char *amdgpu_ld_version(void) {
+    return AMDGPU_LD_VERSION;
+}
+
+// The arguments of whichever public function is running.
+typedef struct {
+    amdgpu_ld *ld;
+    size_t count;
+    const char *const *args;
+    InputKind kind;
+    const char *name;
+    Str bytes;
+    bool to_memory;
+    Link *link;
+} Call;
+
+static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
+    amdgpu_ld *ld = call->ld;
+    if (!ld)
+        return AMDGPU_LD_NO_MEMORY;
+    if (ld->status != AMDGPU_LD_OK)
+        return ld->status;
+    if (ld->has_linked) {
+        courier_send(&ld->job, AMDGPU_LD_ERROR, "usage",
+                     "this handle has linked already; call amdgpu_ld_reset first");
+        return ld->status = AMDGPU_LD_FAILED;
+    }
+    bool finished = task_run(&ld->task, fn, call);
+    if (call->link && call->link->needs_lto && !ld->job.out_of_memory)
+        return ld->status = AMDGPU_LD_NEEDS_LTO;
+    // Warnings about arguments wait for the link, since later arguments may silence them.
+    if ((ld->has_linked || ld->task.error_count) && !courier_deliver(&ld->courier, &ld->task))
+        finished = false;
+    if (ld->job.out_of_memory)
+        courier_send(&ld->job, AMDGPU_LD_ERROR, "out-of-memory", "out of memory");
+    return ld->status = ld->job.out_of_memory ? AMDGPU_LD_NO_MEMORY
+                        : finished            ? AMDGPU_LD_OK
+                                              : AMDGPU_LD_FAILED;
+}
+
+static void add_args(Task *task, void *arg) {
+    const Call *call = arg;
+    args_parse(task, &call->ld->parser, call->count, call->args);
+}
+
+amdgpu_ld_status amdgpu_ld_add_args(amdgpu_ld *ld, size_t count, const char *const *args) {
+    return run_call(add_args, &(Call){ld, count, args});
+}
+
+static void add_input(Task *task, void *arg) {
+    const Call *call = arg;
+    args_add_input(task, &call->ld->parser, call->kind, call->name, call->bytes);
+}
+
+amdgpu_ld_status amdgpu_ld_add_path(amdgpu_ld *ld, const char *path) {
+    return run_call(add_input, &(Call){ld, .kind = INPUT_PATH, .name = path});
+}
+
+amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const void *data, size_t size) {
+    return run_call(add_input, &(Call){ld, .kind = INPUT_MEMORY, .name = name ? name : "<memory>",
+                                       .bytes = {size ? data : "", size}});
+}
+
+// Returns true if that was all that the arguments asked for.
+static bool answer_questions(Task *task, const Config *config) {
+    if (config->show_help)
+        diag_text(task, "help", options_help(task));
+    if (config->show_version) {
+        Buffer text = {0};
+        buffer_add_text(task, &text, "amdgpu-ld " AMDGPU_LD_VERSION " (compatible with GNU linkers)\n");
+        diag_text(task, "version", text);
+    }
+    return config->show_help || config->version_only || (config->show_version && !config->inputs.count);
+}
+
+static void link_now(Task *task, void *arg) {
+    Call *call = arg;
+    amdgpu_ld *ld = call->ld;
+    Config *config = &ld->config;
+    ld->has_linked = true;
+    if (answer_questions(task, config))
+        return;
+    args_finish(task, &ld->parser);
+    if (!courier_deliver(&ld->courier, task))
+        return;
+    ld->job.threads = (unsigned)min_u64(max_u64(config->threads, 1), MAX_THREADS);
+    ld->job.always_parallel = config->always_parallel;
+
+    Link *link = call->link = NEW(task, Link);
+    link->config = config;
+    link->lto = ld->lto;
+    link->to_memory = call->to_memory;
+    if (!run_passes(task, link, &ld->courier))
+        task_unwind(task);
+}
+
+static amdgpu_ld_status run_link(Call *call) {
+    amdgpu_ld_status status = run_call(link_now, call);
+    if (call->ld) {
+        parallel_stop(&call->ld->job);
+        job_clean_up(&call->ld->job);
+    }
+    return status;
+}
+
+amdgpu_ld_status amdgpu_ld_link(amdgpu_ld *ld) {
+    return run_link(&(Call){ld});
+}
+
+amdgpu_ld_status amdgpu_ld_link_to_memory(amdgpu_ld *ld, const void **image, size_t *size) {
+    Call call = {ld, .to_memory = true};
+    amdgpu_ld_status status = run_link(&call);
+    bool has_image = status == AMDGPU_LD_OK && call.link && call.link->image;
+    *image = has_image ? call.link->image : NULL;
+    *size = has_image ? call.link->layout.file_size : 0;
+    return status;
+}

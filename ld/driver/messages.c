@@ -1,0 +1,36 @@
+// Messages are filtered and limited only here, once they are in their final order.
+#include "driver/messages.h"
+
+enum { DEFAULT_ERROR_LIMIT = 20 };
+
+void courier_send(const Job *job, amdgpu_ld_level level, const char *id, const char *text) {
+    if (job->hooks.message)
+        job->hooks.message(job->hooks.user, &(amdgpu_ld_message){level, id, text});
+}
+
+static bool is_silenced(const Config *config, const Message *message) {
+    VEC_EACH(id, config->silenced_warnings)
+        if (text_equal(*id, message->id))
+            return true;
+    return config->no_warnings;
+}
+
+bool courier_deliver(Courier *courier, Task *task) {
+    const Config *config = courier->config;
+    uint64_t limit = config->error_limit.is_set ? config->error_limit.value : DEFAULT_ERROR_LIMIT;
+    for (const Message *message = diag_take(task); message; message = message->next) {
+        amdgpu_ld_level level = message->level;
+        if (level == AMDGPU_LD_WARNING && is_silenced(config, message))
+            continue;
+        if (level == AMDGPU_LD_WARNING && config->fatal_warnings)
+            level = AMDGPU_LD_ERROR;
+        courier->error_count += level == AMDGPU_LD_ERROR;
+        if (level != AMDGPU_LD_ERROR || !limit || courier->error_count <= limit)
+            courier_send(task->job, level, message->id, message->text.items);
+        else if (courier->error_count == limit + 1)
+            courier_send(task->job, level, "error-limit",
+                         "too many errors emitted, stopping now (use --error-limit=0 to see all "
+                         "errors)");
+    }
+    return courier->error_count == 0;
+}

@@ -1,0 +1,108 @@
+// Data flows down this list: a pass reads what earlier ones made, and none calls another. A comment
+// marks each order that matters.
+#include "driver/passes.h"
+
+#include "amdgpu/passes.h"
+#include "input/load.h"
+#include "layout/passes.h"
+#include "output/reports.h"
+#include "output/write.h"
+#include "sections/eh_frame.h"
+#include "sections/gc.h"
+#include "sections/icf.h"
+#include "sections/match.h"
+#include "sections/split.h"
+#include "symbols/define.h"
+#include "symbols/export.h"
+#include "symbols/index.h"
+#include "symbols/resolve.h"
+#include "synthetic/create.h"
+#include "synthetic/scan.h"
+
+#include <time.h>
+
+typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
+
+typedef struct {
+    const char *name;
+    void (*run)(Task *task, Link *link);
+    When when;
+} Pass;
+
+static const Pass passes[] = {
+    {"read inputs", read_inputs},
+    {"resolve symbols", resolve_symbols},
+    {"index files", index_files},
+    {"report inputs", report_inputs}, // Early, since it explains links that go on to fail.
+    {"merge targets", merge_targets},
+    {"define symbols", define_symbols},
+    {"resolve predicates", resolve_predicates, FINAL_ONLY},
+    {"prepare GPU data", prepare_gpu},
+    {"export symbols", export_symbols}, // No symbol is added after this.
+    {"create synthetic sections", create_synthetic},
+    {"plan layout", plan_layout},
+    {"match sections", match_sections}, // Before marking: KEEP gives roots.
+    {"split sections", split_sections},
+    {"mark live", mark_live},
+    {"fold sections", fold_sections, FINAL_ONLY},
+    {"merge frames", merge_frames, FINAL_ONLY},
+    {"build call graph", build_call_graph, FINAL_ONLY},
+    {"lay out LDS", lay_out_lds, FINAL_ONLY}, // After marking: dead code takes no LDS.
+    {"propagate resources", propagate_resources, FINAL_ONLY},
+    {"merge metadata", merge_metadata},
+    {"prune resource records", prune_info, PARTIAL_ONLY},
+    {"gather sections", gather_sections},
+    {"classify script symbols", classify_script_symbols},
+    {"scan relocations", scan_relocations, FINAL_ONLY}, // After gathering: __start_ is defined.
+    {"size sections", size_sections},
+    {"order sections", order_sections},
+    {"size tables", size_tables},
+    {"create segments", create_segments, FINAL_ONLY},
+    {"assign addresses", assign_addresses}, // No loaded section grows after this.
+    {"rebase resource records", rebase_info, PARTIAL_ONLY},
+    {"compress debug sections", compress_debug},
+    {"assign offsets", assign_offsets},
+    {"check loadable", check_loadable, FINAL_ONLY},
+    {"report kernels", report_kernels},
+    {"write image", write_image},
+    {"write reports", write_reports},
+    {"report times", report_time_trace},
+    {"commit output", commit_output},
+};
+
+typedef struct {
+    Link *link;
+    const Pass *pass;
+} Turn;
+
+static uint64_t now(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static void run_pass(Task *task, void *arg) {
+    const Turn *turn = arg;
+    Link *link = turn->link;
+    if (!link->config->time_trace) {
+        turn->pass->run(task, link);
+        return;
+    }
+    uint64_t cpu = now(CLOCK_PROCESS_CPUTIME_ID), start = now(CLOCK_MONOTONIC);
+    turn->pass->run(task, link);
+    uint64_t end = now(CLOCK_MONOTONIC);
+    VEC_PUSH(task, link->pass_times,
+             (PassTime){turn->pass->name, start, end, now(CLOCK_PROCESS_CPUTIME_ID) - cpu});
+}
+
+// A pass reports all it can. The next does not start then, since its errors would be echoes.
+bool run_passes(Task *task, Link *link, Courier *courier) {
+    for (const Pass *pass = passes; pass < passes + COUNT(passes) && !link->is_finished; pass++) {
+        if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
+            continue;
+        bool finished = task_run(task, run_pass, &(Turn){link, pass});
+        if (link->needs_lto || !courier_deliver(courier, task) || !finished)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,178 @@
+// The default layout takes one walk. A script's is repeated until nothing changes.
+#include "base/number.h"
+#include "layout/eval.h"
+#include "layout/passes.h"
+#include "layout/sort.h"
+#include "layout/walk.h"
+
+#include <inttypes.h>
+
+enum { MOST_WALKS = 32 };
+
+static uint64_t lowest_address(const Layout *layout) {
+    uint64_t lowest = UINT64_MAX;
+    VEC_EACH(output, layout->sections)
+        if ((*output)->flags & SHF_ALLOC)
+            lowest = min_u64(lowest, (*output)->address);
+    return lowest;
+}
+
+static bool names_headers(const Script *script) {
+    VEC_EACH(spec, script->phdrs)
+        if (spec->has_file_header || spec->has_program_headers)
+            return true;
+    return false;
+}
+
+// Under a script the headers are loaded only if that takes no page more, unless PHDRS asks.
+static void place_headers(Link *link) {
+    Layout *layout = &link->layout;
+    uint64_t size = layout_header_size(layout), lowest = lowest_address(layout);
+    bool is_wanted = false;
+    VEC_EACH(segment, layout->segments)
+        is_wanted |= (*segment)->has_headers;
+    if (!link->script.has_sections) {
+        layout->headers_are_loaded = is_wanted && lowest >= layout->headers.address + size;
+        return;
+    }
+    uint64_t floor = names_headers(&link->script) ? 0 : lowest & -layout->page_size;
+    layout->headers_are_loaded = is_wanted && lowest != UINT64_MAX && size <= lowest - floor;
+    layout->headers.address = layout->headers_are_loaded ? (lowest - size) & -layout->page_size : 0;
+}
+
+static uint64_t walk_quietly(Task *task, Link *link) {
+    uint64_t digest = walk_steps(task, link, false);
+    place_headers(link);
+    VEC_EACH(output, link->layout.sections)
+        if ((*output)->flags & SHF_LINK_ORDER && !link->config->relocatable)
+            digest += sort_descriptions(task, *output);
+    return digest + link->layout.headers.address;
+}
+
+static void report_unsettled(Task *task, Link *link) {
+    const Layout *layout = &link->layout;
+    VEC(uint64_t) before = {0};
+    VEC_EACH(output, layout->sections)
+        VEC_PUSH(task, before, (*output)->address ^ (*output)->size << 32);
+    VEC_EACH(command, link->assignments)
+        VEC_PUSH(task, before, symbol_table_find(&link->symbols, str_of((*command)->name))->value);
+    walk_quietly(task, link);
+
+    diag_error(task, "script-unsettled", "the layout does not converge after %d passes", MOST_WALKS);
+    const uint64_t *old = before.items;
+    const char *section = NULL;
+    VEC_EACH(output, layout->sections)
+        if (*old++ != ((*output)->address ^ (*output)->size << 32) && !section)
+            section = (*output)->name;
+    if (section)
+        diag_note(task, "the address or size of section %s keeps changing", section);
+    VEC_EACH(command, link->assignments) {
+        if (*old++ == symbol_table_find(&link->symbols, str_of((*command)->name))->value)
+            continue;
+        diag_note(task, "%s: the value of %s keeps changing",
+                  source_place_label(task, (*command)->place), (*command)->name);
+        source_show(task, (*command)->place);
+        break;
+    }
+    task_unwind(task);
+}
+
+static bool needs_settling(const Link *link) {
+    bool has_descriptions = false;
+    VEC_EACH(output, link->layout.sections)
+        has_descriptions |= ((*output)->flags & SHF_LINK_ORDER) != 0;
+    return has_descriptions || link->script.commands.count || link->script.overwrites.count ||
+           link->script.has_sections;
+}
+
+static void settle(Task *task, Link *link) {
+    uint64_t previous = walk_quietly(task, link);
+    for (int walks = 1; walks < MOST_WALKS; walks++) {
+        uint64_t digest = walk_quietly(task, link);
+        if (digest == previous)
+            return;
+        previous = digest;
+    }
+    report_unsettled(task, link);
+}
+
+static bool is_idle(const Layout *layout, const Segment *segment) {
+    if (segment->has_headers && layout->headers_are_loaded)
+        return false;
+    if (segment->type != PT_LOAD)
+        return segment->type == PT_PHDR;
+    return !segment->first || segment->last->address + segment->last->size == segment->first->address;
+}
+
+static void drop_idle_segments(Task *task, Link *link) {
+    Layout *layout = &link->layout;
+    if (!layout->headers_are_loaded && names_headers(&link->script))
+        diag_fail(task, "script-phdrs",
+                  "could not allocate headers: they need %" PRIu64
+                  " bytes below the first section; start with '. = SIZEOF_HEADERS;'",
+                  layout_header_size(layout));
+    layout->headers.size = layout_header_size(layout);
+    size_t kept = 0;
+    VEC_EACH(at, layout->segments) {
+        Segment *segment = *at;
+        segment->has_headers &= layout->headers_are_loaded;
+        if (!is_idle(layout, segment))
+            layout->segments.items[kept++] = segment;
+        else if (segment->first)
+            VEC_EACH(output, layout->sections)
+                (*output)->load = (*output)->load == segment ? NULL : (*output)->load;
+    }
+    layout->segments.count = kept;
+}
+
+static void find_entry(Task *task, Link *link) {
+    const char *name = link->entry_name;
+    const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+    bool is_asked_for = link->config->entry || link->script.entry || !link->config->shared;
+    if (symbol && symbol_is_defined(symbol)) {
+        link->layout.entry = symbol_address(symbol);
+    } else if (!number_parse_c(str_of(name), &link->layout.entry)) {
+        link->layout.entry = 0;
+        if (!is_asked_for || link->config->binary_output)
+            return;
+        diag_warn(task, "no-entry", "cannot find entry symbol %s; not setting start address", name);
+        if (!link->config->entry && !link->script.entry)
+            diag_note(task, "a code object for a GPU runtime is linked with -shared");
+    }
+}
+
+// The scan decided by these whether the loader adds the load address.
+static void check_kinds(Task *task, const Link *link, const uint8_t *kinds) {
+    VEC_EACH(command, link->assignments)
+        if (*kinds++ != symbol_table_find(&link->symbols, str_of((*command)->name))->kind &&
+            config_is_pic(link->config))
+            source_error(task, (*command)->place, "script-expression",
+                         "whether %s is an address or a constant must not depend on the layout",
+                         (*command)->name);
+}
+
+void assign_addresses(Task *task, Link *link) {
+    uint8_t *kinds = RAW_ARRAY(task, uint8_t, link->assignments.count), *kind = kinds;
+    VEC_EACH(command, link->assignments)
+        *kind++ = symbol_table_find(&link->symbols, str_of((*command)->name))->kind;
+    if (needs_settling(link))
+        settle(task, link);
+    walk_steps(task, link, true);
+    place_headers(link);
+    check_kinds(task, link, kinds);
+    drop_idle_segments(task, link);
+    if (!link->config->relocatable)
+        find_entry(task, link);
+
+    Evaluator evaluator = {task, link, .reports = true};
+    VEC_EACH(at, link->layout.segments) {
+        Segment *segment = *at;
+        const OutputSection *first = segment->has_headers ? &link->layout.headers : segment->first;
+        segment->address = first ? first->address : 0;
+        segment->load_address = segment->address + (segment->has_headers ? segment->load_offset
+                                                    : first ? first->load_address - first->address
+                                                            : 0);
+        if (segment->spec && segment->spec->load_address)
+            segment->load_address = eval(&evaluator, segment->spec->load_address).number;
+    }
+}

@@ -1,0 +1,31 @@
+// Script expressions, evaluated against the layout as far as it is known.
+#pragma once
+
+#include "model/link.h"
+
+typedef struct {
+    uint64_t number;        // The whole address, for one that lies in a section.
+    OutputSection *section; // Null for a constant.
+    bool is_forced;         // ABSOLUTE() of an address.
+    uint8_t type;           // Of the symbol that the expression merely names.
+} Value;
+
+typedef struct {
+    Task *task;
+    Link *link;
+    uint64_t dot;
+    OutputSection *section; // The one that dot is in or has just left; null where there is no dot.
+    bool reports;           // Faults count only on the last walk, when all values have settled.
+} Evaluator;
+
+Value eval(const Evaluator *evaluator, const Expr *expr);
+
+// A power of two up to MAX_ALIGNMENT; 1 after a fault.
+uint64_t eval_alignment(const Evaluator *evaluator, const Expr *expr);
+
+// Forgets which assignments have been passed, for a new walk.
+void eval_restart(Link *link);
+void eval_assign_symbol(const Evaluator *evaluator, const Step *step);
+
+// Null if there is none by that name or alias.
+Region *eval_region(const Link *link, const char *name);

@@ -1,0 +1,189 @@
+// Settles what each output section is, which ones stay, and what they inherit from their neighbours.
+#include "layout/eval.h"
+#include "layout/passes.h"
+#include "layout/plan.h"
+#include "layout/rank.h"
+
+static void drop_empty_tables(OutputSection *output) {
+    VEC_EACH(step, output->steps) {
+        size_t kept = 0;
+        VEC_EACH(member, (*step)->members) {
+            Section *section = *member;
+            if (section->kind == SECTION_SYNTHETIC && section->size == 0 &&
+                !((const Synthetic *)section)->keep_if_empty)
+                section->output = NULL;
+            else
+                (*step)->members.items[kept++] = section;
+        }
+        (*step)->members.count = kept;
+    }
+}
+
+static void apply_spec(const Evaluator *evaluator, OutputSection *output) {
+    const OutputSpec *spec = output->spec;
+    if (spec->type) {
+        output->type = (uint32_t)eval(evaluator, spec->type).number;
+        output->has_fixed_type = true;
+    }
+    if (spec->align)
+        output->align = eval_alignment(evaluator, spec->align);
+    if (spec->subalign) {
+        uint8_t align_log2 = (uint8_t)__builtin_ctzll(eval_alignment(evaluator, spec->subalign));
+        OUTPUT_EACH_MEMBER(member, output)
+            (*member)->align_log2 = align_log2;
+    }
+}
+
+static bool has_step(const OutputSection *output, StepKind kind) {
+    VEC_EACH(step, output->steps)
+        if ((*step)->kind == kind &&
+            (kind != STEP_ASSIGN || (*step)->symbol || !(*step)->command->name))
+            return true;
+    return false;
+}
+
+static void describe(Task *task, void *arg, size_t item) {
+    Link *link = arg;
+    OutputSection *output = link->layout.steps.items[item]->output;
+    if (!output)
+        return;
+    if (output->has_made)
+        drop_empty_tables(output);
+    if (output->spec)
+        apply_spec(&(Evaluator){task, link, .reports = true}, output);
+    plan_describe(task, link, output);
+    if (output->type == SHT_NOBITS && !output->has_fixed_type && has_step(output, STEP_DATA))
+        output->type = SHT_PROGBITS;
+    rank_output(link, output);
+}
+
+static size_t position_of(const StepVec *steps, const char *name) {
+    size_t at = 0;
+    while (at < steps->count &&
+           !(steps->items[at]->output && text_equal(steps->items[at]->output->name, name)))
+        at++;
+    return at;
+}
+
+static void apply_insertion(Task *task, StepVec *steps, const Insertion *insertion) {
+    StepVec moving = {0}, result = {0};
+    VEC_EACH(name, insertion->names) {
+        size_t at = position_of(steps, *name);
+        if (at == steps->count)
+            continue;
+        VEC_PUSH(task, moving, steps->items[at]);
+        memmove(steps->items + at, steps->items + at + 1, (--steps->count - at) * sizeof(Step *));
+    }
+    size_t where = position_of(steps, insertion->where);
+    if (where == steps->count)
+        source_fail(task, insertion->place, "script-insert",
+                    "unable to insert %s %s: the layout has no such section",
+                    insertion->after ? "after" : "before", insertion->where);
+    for (size_t i = 0; i <= steps->count; i++) {
+        if (i == where + insertion->after)
+            VEC_EACH(step, moving)
+                VEC_PUSH(task, result, *step);
+        if (i < steps->count)
+            VEC_PUSH(task, result, steps->items[i]);
+    }
+    *steps = result;
+}
+
+static bool is_needless(const Link *link, const OutputSection *output, bool follows_relro) {
+    const Synthetic *padding = link->synthetic.relro_padding;
+    if (padding && padding->section.output == output && output->is_orphan)
+        return !follows_relro;
+    return !output->has_members && !output->is_referenced && !has_step(output, STEP_ASSIGN) &&
+           !has_step(output, STEP_DATA) && !has_step(output, STEP_ASSERT);
+}
+
+// A section that only holds symbols takes the flags of the one before, and so shares its segment.
+// Program headers carry on from section to section, through dropped ones too.
+static void drop_needless(Link *link) {
+    StepVec *steps = &link->layout.steps;
+    uint32_t flags = SHF_ALLOC;
+    TextVec phdrs = {0};
+    bool follows_relro = false;
+    size_t kept = 0;
+    VEC_EACH(step, *steps) {
+        OutputSection *output = (*step)->output;
+        if (output && output->has_members) {
+            flags = output->flags;
+        } else if (output) {
+            bool is_loaded = !(output->spec && output->spec->not_allocated);
+            output->flags = flags & (SHF_WRITE | (is_loaded ? SHF_ALLOC : 0));
+            rank_output(link, output);
+        }
+        if (output && !output->is_orphan) {
+            phdrs = output->phdrs.count ? output->phdrs : phdrs;
+            output->phdrs = output->flags & SHF_ALLOC ? phdrs : output->phdrs;
+        }
+        if (output && is_needless(link, output, follows_relro)) {
+            output->is_dropped = true;
+            OUTPUT_EACH_MEMBER(member, output)
+                (*member)->output = NULL;
+            continue;
+        }
+        follows_relro |= output && output->is_relro;
+        steps->items[kept++] = *step;
+    }
+    steps->count = kept;
+}
+
+static Region *named_region(Task *task, const Link *link, const OutputSection *output, const char *name) {
+    Region *region = eval_region(link, name);
+    if (!region)
+        source_error(task, output->spec->place, "script-region", "memory region '%s' not declared", name);
+    return region;
+}
+
+static bool fits_region(const RegionSpec *spec, uint32_t flags) {
+    if (flags & spec->negative_flags || ~flags & spec->negative_inverted_flags)
+        return false;
+    return flags & spec->flags || ~flags & spec->inverted_flags;
+}
+
+// An orphan stays in the region that the section before it named.
+static void assign_regions(Task *task, const Link *link) {
+    Region *named = NULL;
+    VEC_EACH(at, link->layout.sections) {
+        OutputSection *output = *at;
+        const OutputSpec *spec = output->spec;
+        if (spec && spec->load_region)
+            output->load_region = named_region(task, link, output, spec->load_region);
+        if (spec && spec->region)
+            named = named_region(task, link, output, spec->region);
+        else if (!output->is_orphan)
+            named = NULL;
+        if (!(output->flags & SHF_ALLOC)) {
+            named = output->load_region = NULL;
+            continue;
+        }
+        output->region = named;
+        VEC_EACH(region, link->layout.regions)
+            if (!output->region && fits_region(region->spec, output->flags))
+                output->region = region;
+        if (!output->region && link->layout.regions.count) {
+            diag_error(task, "script-region", "no memory region specified for section '%s'", output->name);
+            diag_note(task, "name one with >REGION, or give a region attributes that fit it");
+        }
+    }
+}
+
+void order_sections(Task *task, Link *link) {
+    Layout *layout = &link->layout;
+    parallel_for(task, layout->steps.count, link->section_count * 5, describe, link);
+    bool is_final = !link->config->relocatable;
+    if (is_final && !link->script.has_sections)
+        rank_sort_all(task, link);
+    VEC_EACH(insertion, link->script.insertions)
+        apply_insertion(task, &layout->steps, insertion);
+    drop_needless(link);
+    if (is_final && link->script.has_sections)
+        rank_place_orphans(task, link);
+    VEC_RESERVE(task, layout->sections, layout->steps.count);
+    VEC_EACH(step, layout->steps)
+        if ((*step)->output)
+            VEC_PUSH(task, layout->sections, (*step)->output);
+    assign_regions(task, link);
+}

@@ -1,0 +1,31 @@
+// The passes of the one layout engine, in the order in which they run.
+#pragma once
+
+#include "model/link.h"
+
+// Turns the script into steps, output sections, matches and regions.
+void plan_layout(Task *task, Link *link);
+
+// Puts each live section into an output section, in its final order there.
+void gather_sections(Task *task, Link *link);
+
+// Finds out which script symbols are addresses and which are constants, which the scan must know.
+void classify_script_symbols(Task *task, Link *link);
+
+// Sizes merged sections and the dynamic tables.
+void size_sections(Task *task, Link *link);
+
+// Drops empty output sections, and orders the rest: sets `sections`.
+void order_sections(Task *task, Link *link);
+
+// Sizes what depends on that list: .dynamic, kept relocations, groups, .symtab and .shstrtab.
+void size_tables(Task *task, Link *link);
+
+// Sets `segments`, each with its sections.
+void create_segments(Task *task, Link *link);
+
+// Sets addresses, sizes, script symbols and the entry point.
+void assign_addresses(Task *task, Link *link);
+
+// Sets file offsets, and completes the segments.
+void assign_offsets(Task *task, Link *link);

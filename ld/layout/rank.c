@@ -1,0 +1,155 @@
+// A rank is a set of properties, the weightiest in the highest bit. Sorting by it gives ld.lld's
+// default layout, and the number of leading bits that two ranks share says how alike they are.
+#include "layout/rank.h"
+
+enum {
+    RANK_NO_ADDRESS = 1 << 12, // Sections placed by --section-start come first.
+    RANK_UNLOADED = 1 << 11,
+    RANK_WRITABLE = 1 << 10,
+    RANK_WRITABLE_CODE = 1 << 9,
+    RANK_CODE = 1 << 8,
+    RANK_CONSTANTS = 1 << 7,
+    RANK_NOT_RELRO = 1 << 6,
+    RANK_NO_BYTES = 1 << 5,
+    RANK_TABLE = 4,
+    RANK_NOTE = 3,
+};
+
+static bool holds(const OutputSection *output, const Synthetic *made) {
+    return made && made->section.output == output;
+}
+
+static bool is_relro(const Link *link, const OutputSection *output) {
+    static const char *const names[] = {".data.rel.ro", ".bss.rel.ro", ".dynamic",    ".ctors",
+                                        ".dtors",       ".jcr",        ".eh_frame",   ".init_array",
+                                        ".fini_array",  ".preinit_array"};
+    if (link->config->no_relro || (~output->flags & (SHF_ALLOC | SHF_WRITE)))
+        return false;
+    if (output->type == SHT_INIT_ARRAY || output->type == SHT_FINI_ARRAY ||
+        output->type == SHT_PREINIT_ARRAY || holds(output, link->synthetic.got) ||
+        holds(output, link->synthetic.relro_padding))
+        return true;
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (text_equal(output->name, names[i]))
+            return true;
+    return false;
+}
+
+static uint32_t rank_of(const OutputSection *output) {
+    if (output->start)
+        return 0;
+    if (!(output->flags & SHF_ALLOC))
+        return RANK_NO_ADDRESS | RANK_UNLOADED;
+    uint32_t rank = RANK_NO_ADDRESS | (output->type == SHT_NOBITS ? RANK_NO_BYTES : 0);
+    if (output->flags & SHF_EXECINSTR)
+        return rank | (output->flags & SHF_WRITE ? RANK_WRITABLE_CODE : RANK_CODE);
+    if (output->flags & SHF_WRITE)
+        return rank | RANK_WRITABLE | (output->is_relro ? 0 : RANK_NOT_RELRO);
+    return rank | (output->type == SHT_NOTE       ? RANK_NOTE
+                   : output->type == SHT_PROGBITS ? RANK_CONSTANTS
+                                                  : RANK_TABLE);
+}
+
+void rank_output(const Link *link, OutputSection *output) {
+    VEC_EACH(start, link->config->section_starts)
+        if (text_equal(start->name, output->name))
+            output->start = start;
+    output->is_relro = is_relro(link, output);
+    output->rank = rank_of(output);
+}
+
+// `address` holds each step's position while they are sorted.
+static int compare_steps(const void *left, const void *right) {
+    const Step *a = *(Step *const *)left, *b = *(Step *const *)right;
+    int order = compare_u64(a->output ? a->output->rank : UINT64_MAX,
+                            b->output ? b->output->rank : UINT64_MAX);
+    if (order == 0 && a->output && a->output->start)
+        order = compare_u64(a->output->start->address, b->output->start->address);
+    return order ? order : compare_u64(a->address, b->address);
+}
+
+static void sort_steps(Step **steps, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        steps[i]->address = i;
+    vec_sort(steps, count, sizeof *steps, compare_steps);
+}
+
+void rank_sort_all(Task *task, Link *link) {
+    (void)task;
+    sort_steps(link->layout.steps.items, link->layout.steps.count);
+}
+
+static bool is_anchor(const Step *step) {
+    return step->output && step->output->has_members;
+}
+
+static int likeness(const OutputSection *orphan, const Step *step) {
+    uint32_t different = is_anchor(step) ? orphan->rank ^ step->output->rank : 0;
+    return !is_anchor(step) ? -1 : different ? __builtin_clz(different) : 32;
+}
+
+// An assignment to a symbol belongs to the section before it; one to dot, to the section after.
+static bool ends_section(const Step *step) {
+    return step->kind == STEP_ASSERT || (step->kind == STEP_ASSIGN && step->command->name);
+}
+
+// Where among steps [first, end) the orphan goes.
+static size_t position_for(const Link *link, const OutputSection *orphan, Step *const *steps,
+                           size_t first, size_t end) {
+    if (!(orphan->flags & SHF_ALLOC))
+        return end;
+    size_t at = end;
+    int best = 0;
+    for (size_t i = first; i < end; i++) {
+        if (holds(orphan, link->synthetic.relro_padding) && steps[i]->kind == STEP_ASSIGN &&
+            steps[i]->command->value->kind == EXPR_DATA_SEGMENT_RELRO_END)
+            return i;
+        int like = likeness(orphan, steps[i]);
+        if (like > best || (like == best && steps[i]->output->rank <= orphan->rank)) {
+            best = like;
+            at = i;
+        }
+    }
+    if (at == end)
+        return end;
+    // Before its anchor, it would be in the segment or region of some other section.
+    bool must_follow = link->script.phdrs.count || link->script.regions.count;
+    if (steps[at]->output->rank <= orphan->rank || must_follow) {
+        for (size_t i = ++at; i < end && (!is_anchor(steps[i]) || likeness(orphan, steps[i]) == best); i++)
+            at = is_anchor(steps[i]) ? i + 1 : at;
+    } else {
+        while (at > first && !is_anchor(steps[at - 1]))
+            at--;
+    }
+    size_t next = at;
+    while (next < end && !is_anchor(steps[next]))
+        next++;
+    if (next == end)
+        return end;
+    while (ends_section(steps[at]))
+        at++;
+    return at;
+}
+
+void rank_place_orphans(Task *task, Link *link) {
+    Step **steps = link->layout.steps.items;
+    size_t count = link->layout.steps.count, placed = 0, first = 0;
+    while (placed < count && !(steps[placed]->output && steps[placed]->output->is_orphan))
+        placed++;
+    sort_steps(steps + placed, count - placed);
+    // A script that starts by setting dot means that for the orphans too.
+    while (first < placed && ends_section(steps[first]))
+        first++;
+    first += first < placed && steps[first]->kind == STEP_ASSIGN;
+
+    Step **moving = RAW_ARRAY(task, Step *, count - placed);
+    for (size_t alike; placed < count; placed += alike) {
+        const OutputSection *orphan = steps[placed]->output;
+        for (alike = 1; placed + alike < count && steps[placed + alike]->output->rank == orphan->rank;)
+            alike++;
+        size_t at = position_for(link, orphan, steps, first, placed);
+        memcpy(moving, steps + placed, alike * sizeof *steps);
+        memmove(steps + at + alike, steps + at, (placed - at) * sizeof *steps);
+        memcpy(steps + at, moving, alike * sizeof *steps);
+    }
+}

@@ -1,0 +1,209 @@
+// Every sort is stable, so a secondary order is simply applied first.
+#include "layout/sort.h"
+
+#include "base/number.h"
+
+enum { DEFAULT_PRIORITY = 65536 };
+
+typedef struct {
+    Section *section;
+    const char *name; // Null when sorting by number.
+    int64_t number;
+    size_t position;
+} Keyed;
+
+typedef int64_t NumberFn(const Section *section, const void *arg);
+
+static int compare_keyed(const void *left, const void *right) {
+    const Keyed *a = left, *b = right;
+    int order = a->name ? strcmp(a->name, b->name) : (a->number > b->number) - (a->number < b->number);
+    return order ? order : compare_u64(a->position, b->position);
+}
+
+// By name if `number` is null. Returns whether anything moved.
+static bool sort_by(Task *task, SectionVec *members, NumberFn *number, const void *arg) {
+    if (members->count < 2)
+        return false;
+    Keyed *keyed = arena_scratch(task, members->count * sizeof *keyed);
+    bool is_sorted = true;
+    for (size_t i = 0; i < members->count; i++) {
+        Section *section = members->items[i];
+        keyed[i] = (Keyed){section, number ? NULL : section->name, number ? number(section, arg) : 0, i};
+        is_sorted = is_sorted && (i == 0 || compare_keyed(&keyed[i - 1], &keyed[i]) < 0);
+    }
+    if (is_sorted)
+        return false;
+    vec_sort(keyed, members->count, sizeof *keyed, compare_keyed);
+    for (size_t i = 0; i < members->count; i++)
+        members->items[i] = keyed[i].section;
+    return true;
+}
+
+static int64_t falling_alignment(const Section *section, const void *arg) {
+    (void)arg;
+    return -section->align_log2;
+}
+
+static int64_t falling_ordinal(const Section *section, const void *arg) {
+    (void)arg;
+    return -(int64_t)section->ordinal;
+}
+
+// .ctors and .dtors run backwards, so their numbers count down.
+static int64_t priority(const Section *section, const void *arg) {
+    (void)arg;
+    const char *dot = strrchr(section->name, '.');
+    uint64_t number;
+    if (!dot || !number_parse(str_of(dot + 1), 10, &number) || number > INT32_MAX)
+        return DEFAULT_PRIORITY;
+    bool is_backwards = dot - section->name == 6 &&
+                        (text_after(section->name, ".ctors") || text_after(section->name, ".dtors"));
+    return is_backwards ? DEFAULT_PRIORITY - 1 - (int64_t)number : (int64_t)number;
+}
+
+static int64_t falling_priority(const Section *section, const void *arg) {
+    return -priority(section, arg);
+}
+
+static void sort_by_key(Task *task, SectionVec *members, SortKey key) {
+    static NumberFn *const numbers[] = {[SORT_ALIGNMENT] = falling_alignment,
+                                        [SORT_PRIORITY] = priority,
+                                        [SORT_REVERSE] = falling_ordinal};
+    if (key != SORT_DEFAULT && key != SORT_NONE)
+        sort_by(task, members, numbers[key], NULL);
+}
+
+static void sort_by_rules(Task *task, const Link *link) {
+    const Step *done = NULL;
+    VEC_EACH(match, link->layout.matches) {
+        const SectionPattern *pattern = match->pattern;
+        if (match->step == done || pattern->outer_sort == SORT_NONE)
+            continue;
+        done = match->step;
+        sort_by_key(task, &match->step->members,
+                    pattern->inner_sort == SORT_DEFAULT ? link->config->sort_section
+                                                        : pattern->inner_sort);
+        sort_by_key(task, &match->step->members, pattern->outer_sort);
+    }
+}
+
+typedef struct {
+    const char *name;
+    uint32_t rank;
+    atomic_bool is_found;
+} Wanted;
+
+typedef struct {
+    Link *link;
+    VEC(Wanted *) in_order;
+    StrMap by_name;
+    _Atomic uint32_t *ranks; // By section ordinal; higher comes first, and 0 is not listed.
+} Ordering;
+
+static bool is_space(char c) {
+    return c == ' ' || c == '\t';
+}
+
+// One name a line; # starts a comment line.
+static void read_ordering(Task *task, Ordering *ordering, const Source *source) {
+    const char *text = arena_copy(task, source->text);
+    for (size_t size; *text; text += size + (text[size] != '\0')) {
+        size = strcspn(text, "\r\n");
+        Str name = {text, size};
+        while (name.size && is_space(name.data[0]))
+            name = str_skip(name, 1);
+        while (name.size && is_space(name.data[name.size - 1]))
+            name.size--;
+        if (!name.size || name.data[0] == '#')
+            continue;
+        void **slot = strmap_slot(task, &ordering->by_name, name);
+        if (*slot)
+            continue;
+        Wanted *wanted = *slot = NEW(task, Wanted);
+        wanted->name = arena_copy(task, name);
+        wanted->rank = UINT32_MAX - (uint32_t)ordering->in_order.count;
+        VEC_PUSH(task, ordering->in_order, wanted);
+    }
+}
+
+static void rank_run(Task *task, void *arg, size_t item) {
+    (void)task;
+    Ordering *ordering = arg;
+    const Run *run = &ordering->link->symbol_runs.items[item];
+    const InputFile *file = run->file;
+    for (uint32_t i = run->first; i < run->end; i++) {
+        bool is_local = i < file->first_global;
+        const Symbol *global = is_local ? NULL : file_global(file, i);
+        const Section *section = is_local                          ? file_symbol_section(file, i)
+                                 : global->kind == SYMBOL_DEFINED ? global->section
+                                                                  : NULL;
+        Wanted *wanted = strmap_get(&ordering->by_name,
+                                    is_local ? str_of(file_symbol_name(file, i)) : symbol_name(global));
+        if (!wanted || !section || !section_has_address(section) || section->pieces)
+            continue;
+        wanted->is_found = true;
+        _Atomic uint32_t *rank = &ordering->ranks[section_placed(section)->ordinal];
+        for (uint32_t old = *rank;
+             old < wanted->rank && !atomic_compare_exchange_weak(rank, &old, wanted->rank);) {
+        }
+    }
+}
+
+static int64_t falling_rank(const Section *section, const void *arg) {
+    return -(int64_t)((const Ordering *)arg)->ranks[section->ordinal];
+}
+
+static void rank_sections(Task *task, Ordering *ordering) {
+    Link *link = ordering->link;
+    read_ordering(task, ordering, link->symbol_order);
+    ordering->ranks = NEW_ARRAY(task, _Atomic uint32_t, link->section_count);
+    parallel_for(task, link->symbol_runs.count, link->symbol_count * 50, rank_run, ordering);
+    VEC_EACH(wanted, ordering->in_order)
+        if (!(*wanted)->is_found && !link->config->no_warn_symbol_ordering)
+            diag_warn(task, "symbol-ordering", "%s: no such symbol in a section that can be ordered: %s",
+                      link->symbol_order->name, (*wanted)->name);
+}
+
+static NumberFn *default_order(const Link *link, const char *name) {
+    if (link->script.has_sections)
+        return NULL;
+    if (text_equal(name, ".init_array") || text_equal(name, ".fini_array"))
+        return priority;
+    return text_equal(name, ".ctors") || text_equal(name, ".dtors") ? falling_priority : NULL;
+}
+
+void sort_members(Task *task, Link *link) {
+    sort_by_rules(task, link);
+    if (link->config->relocatable)
+        return;
+    Ordering ordering = {link};
+    if (link->symbol_order)
+        rank_sections(task, &ordering);
+    VEC_EACH(top, link->layout.steps) {
+        OutputSection *output = (*top)->output;
+        // Code in .init and .fini runs straight through from one member to the next.
+        if (!output || text_equal(output->name, ".init") || text_equal(output->name, ".fini"))
+            continue;
+        NumberFn *by_default = default_order(link, output->name);
+        VEC_EACH(step, output->steps) {
+            if (ordering.ranks)
+                sort_by(task, &(*step)->members, falling_rank, &ordering);
+            if (by_default)
+                sort_by(task, &(*step)->members, by_default, NULL);
+        }
+    }
+}
+
+static int64_t described_position(const Section *section, const void *arg) {
+    (void)arg;
+    const Section *described = section_described(section);
+    return described && section_has_address(described) ? (int64_t)section_address(described, 0)
+                                                       : INT64_MAX;
+}
+
+bool sort_descriptions(Task *task, OutputSection *output) {
+    bool moved = false;
+    VEC_EACH(step, output->steps)
+        moved |= sort_by(task, &(*step)->members, described_position, NULL);
+    return moved;
+}

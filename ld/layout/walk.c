@@ -1,0 +1,191 @@
+// A value that is used before it is set comes from the walk before.
+#include "layout/walk.h"
+
+#include "layout/eval.h"
+#include "symbols/reserved.h"
+
+#include <inttypes.h>
+
+enum { EXECUTABLE_BASE = 0x10000 };
+
+typedef struct {
+    Evaluator at;
+    uint64_t digest;
+    const OutputSection *previous;
+    const Segment *previous_load;
+    uint64_t load_offset; // Load address minus address, which carries on within a region.
+    uint64_t overlay_start, overlay_end;
+} Walk;
+
+static void note(Walk *walk, uint64_t value) {
+    walk->digest = (walk->digest ^ value) * 0x9e3779b97f4a7c15 + (walk->digest >> 29);
+}
+
+static void move_dot(Walk *walk, const Step *step, const OutputSection *inside) {
+    uint64_t dot = eval(&walk->at, step->command->value).number;
+    if (!inside || dot >= walk->at.dot)
+        walk->at.dot = dot;
+    else if (walk->at.reports)
+        source_error(walk->at.task, step->command->place, "script-dot",
+                     "unable to move location counter (0x%" PRIx64 ") backward to 0x%" PRIx64
+                     " for section '%s'",
+                     walk->at.dot, dot, inside->name);
+}
+
+static void place_members(Walk *walk, const Step *step, const OutputSection *output) {
+    uint64_t dot = walk->at.dot;
+    VEC_EACH(member, step->members) {
+        dot = align_up(dot, section_align(*member));
+        (*member)->offset = dot - output->address;
+        dot += (*member)->size;
+    }
+    walk->at.dot = dot;
+}
+
+static void run_step(Walk *walk, Step *step, const OutputSection *inside) {
+    step->address = walk->at.dot;
+    if (step->kind == STEP_MEMBERS) {
+        place_members(walk, step, inside);
+    } else if (step->kind == STEP_DATA) {
+        step->data = eval(&walk->at, step->command->value).number;
+        walk->at.dot += step->command->data_size;
+    } else if (step->kind == STEP_ASSERT) {
+        eval(&walk->at, step->command->value);
+    } else if (step->symbol) {
+        eval_assign_symbol(&walk->at, step);
+        note(walk, symbol_address(step->symbol));
+    } else if (!step->command->name) {
+        move_dot(walk, step, inside);
+    }
+    step->size = walk->at.dot - step->address;
+}
+
+// The segment starts on a page of its own, at the same offset in the page, so that the file needs
+// no padding. -z separate-code and its kin ask for that padding.
+static uint64_t next_page(const Walk *walk, const OutputSection *output) {
+    const Link *link = walk->at.link;
+    uint64_t page = link->layout.page_size, dot = walk->at.dot;
+    uint32_t previous_flags = walk->previous_load ? walk->previous_load->flags : PF_R;
+    bool is_separate = link->config->separate == SEPARATE_LOADABLE ||
+                       (link->config->separate == SEPARATE_CODE &&
+                        (previous_flags ^ output->load->flags) & PF_X);
+    return align_up(dot, page) + (is_separate ? 0 : dot % page);
+}
+
+static uint64_t start_of(Walk *walk, const OutputSection *output) {
+    const OutputSpec *spec = output->spec;
+    if (!(output->flags & SHF_ALLOC))
+        return 0;
+    if (spec && spec->overlay && spec->overlay != spec)
+        return walk->overlay_start;
+    if (output->region)
+        walk->at.dot = output->region->next;
+    if (output->start || (spec && spec->address)) {
+        uint64_t address = output->start ? output->start->address : eval(&walk->at, spec->address).number;
+        return walk->at.link->script.has_sections ? address : align_up(address, output->align);
+    }
+    if (walk->at.link->config->relocatable)
+        return 0;
+    return align_up(output->starts_page ? next_page(walk, output) : walk->at.dot, output->align);
+}
+
+static void set_load_address(Walk *walk, OutputSection *output) {
+    const OutputSpec *spec = output->spec;
+    const OutputSection *previous = walk->previous;
+    if (spec && spec->overlay && spec->overlay != spec && previous)
+        walk->load_offset = previous->load_address + previous->size - output->address;
+    else if (spec && spec->load_address)
+        walk->load_offset = eval(&walk->at, spec->load_address).number - output->address;
+    else if (output->load_region)
+        walk->load_offset = align_up(output->load_region->next, output->align) - output->address;
+    else if (!previous || previous->region != output->region || previous->load_region)
+        walk->load_offset = 0;
+    if (output->load && output->load->first == output)
+        output->load->load_offset = walk->load_offset;
+    output->load_address = output->address + (output->load ? output->load->load_offset : 0);
+}
+
+static void occupy(const Walk *walk, Region *region, const OutputSection *output, uint64_t start) {
+    region->next = start + output->size;
+    uint64_t used = region->next - region->origin;
+    if (!walk->at.reports)
+        return;
+    if (start < region->origin)
+        diag_error(walk->at.task, "region-full",
+                   "section '%s' at 0x%" PRIx64 " lies below region '%s', which starts at 0x%" PRIx64,
+                   output->name, start, region->spec->name, region->origin);
+    else if (used > region->length)
+        diag_error(walk->at.task, "region-full",
+                   "section '%s' will not fit in region '%s': overflowed by %" PRIu64 " bytes",
+                   output->name, region->spec->name, used - region->length);
+}
+
+static void leave_regions(Walk *walk, const OutputSection *output) {
+    const OutputSpec *spec = output->spec;
+    Region *region = output->region;
+    if (region)
+        occupy(walk, region, output, output->address);
+    if (output->load_region && output->load_region != region)
+        occupy(walk, output->load_region, output, output->address + walk->load_offset);
+    if (!spec || !spec->overlay)
+        return;
+    if (spec->overlay == spec)
+        walk->overlay_start = walk->overlay_end = output->address;
+    walk->at.dot = walk->overlay_end = max_u64(walk->overlay_end, walk->at.dot);
+    if (region)
+        region->next = walk->overlay_end;
+}
+
+static void place_output(Walk *walk, OutputSection *output) {
+    Link *link = walk->at.link;
+    uint64_t dot_before = walk->at.dot;
+    walk->at.dot = output->address = start_of(walk, output);
+    walk->at.section = output;
+    set_load_address(walk, output);
+    if (output->spec && output->spec->fill)
+        output->fill = __builtin_bswap32((uint32_t)eval(&walk->at, output->spec->fill).number);
+    VEC_EACH(step, output->steps)
+        run_step(walk, *step, output);
+    output->size = walk->at.dot - output->address;
+    if (walk->at.dot < output->address && walk->at.reports)
+        diag_error(walk->at.task, "too-large", "section %s at 0x%" PRIx64 " exceeds the address space",
+                   output->name, output->address);
+    // The padding takes up the rest of its page, but the next segment has a new page anyway.
+    if (link->synthetic.relro_padding && link->synthetic.relro_padding->section.output == output)
+        output->size = align_up(walk->at.dot, link->layout.common_page_size) - output->address;
+    leave_regions(walk, output);
+    if (!(output->flags & SHF_ALLOC))
+        walk->at.dot = dot_before;
+    note(walk, output->address);
+    note(walk, output->load_address);
+    note(walk, output->size);
+    walk->previous = output;
+    walk->previous_load = output->load ? output->load : walk->previous_load;
+}
+
+uint64_t walk_steps(Task *task, Link *link, bool reports) {
+    const Config *config = link->config;
+    Layout *layout = &link->layout;
+    Walk walk = {{task, link, .reports = reports}};
+    eval_restart(link);
+    VEC_EACH(region, layout->regions) {
+        region->next = region->origin = eval(&walk.at, region->spec->origin).number;
+        region->length = eval(&walk.at, region->spec->length).number;
+        note(&walk, region->origin + 3 * region->length);
+    }
+    walk.at.section = &layout->headers;
+    walk.at.dot = config->image_base.value;
+    if (!link->script.has_sections && !config->relocatable) {
+        bool is_fixed = !config->image_base.is_set && !config_is_pic(config);
+        layout->headers.address = is_fixed ? EXECUTABLE_BASE : config->image_base.value;
+        walk.at.dot = layout->headers.address + layout_header_size(layout);
+    }
+    VEC_EACH(step, layout->steps) {
+        if ((*step)->output)
+            place_output(&walk, (*step)->output);
+        else
+            run_step(&walk, *step, NULL);
+    }
+    reserved_place(link);
+    return walk.digest;
+}

@@ -1,0 +1,8 @@
+// The two ends of an ELF file.
+#pragma once
+
+#include "model/link.h"
+
+// The ELF header and the program headers.
+Str headers_of_file(Task *task, const Link *link);
+Str headers_of_sections(Task *task, const Link *link);

@@ -1,0 +1,176 @@
+// A chunk is small enough to stay in the cache between being made and being written out.
+#include "output/slices.h"
+
+enum { CHUNK_SIZE = 256 << 10 };
+
+void slices_add_bytes(Task *task, SliceVec *slices, uint64_t offset, Str bytes) {
+    for (uint64_t at = 0; at < bytes.size; at += CHUNK_SIZE)
+        VEC_PUSH(task, *slices,
+                 (Slice){offset + at, min_u64(CHUNK_SIZE, bytes.size - at), SLICE_BYTES,
+                         .bytes = bytes.data + at});
+}
+
+static bool has_ordered_relocs(const Section *section) {
+    for (size_t i = 1; i < section->reloc_count; i++)
+        if (section_raw_reloc(section, i)->r_offset < section_raw_reloc(section, i - 1)->r_offset)
+            return false;
+    return true;
+}
+
+// Ends the range after about a chunk, where no field is cut in two.
+static void end_range(SectionRange *range) {
+    const Section *section = range->section;
+    range->end = min_u64(range->start + CHUNK_SIZE, section->size);
+    uint32_t low = range->first_reloc, high = section->reloc_count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (section_raw_reloc(section, middle)->r_offset < range->end)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low > range->first_reloc && range->end < section->size; low++) {
+        const ElfReloc *last = section_raw_reloc(section, low - 1);
+        const amdgpu_reloc *row = amdgpu_reloc_by_type(last->r_type);
+        range->end = min_u64(max_u64(range->end, last->r_offset + (row ? row->bytes : 0)), section->size);
+        if (low == section->reloc_count || section_raw_reloc(section, low)->r_offset >= range->end)
+            break;
+    }
+    range->end_reloc = range->end == section->size ? section->reloc_count : low;
+}
+
+static void add_input(Task *task, SliceVec *slices, const Section *section, uint64_t offset) {
+    SectionRange range = {section, 0, section->size, 0, section->reloc_count};
+    bool is_cut = section->size > 2 * CHUNK_SIZE && has_ordered_relocs(section);
+    do {
+        if (is_cut)
+            end_range(&range);
+        VEC_PUSH(task, *slices,
+                 (Slice){offset + range.start, range.end - range.start, SLICE_INPUT, .input = range});
+        range.start = range.end;
+        range.first_reloc = range.end_reloc;
+    } while (range.start < section->size);
+}
+
+static void add_parts(Task *task, SliceVec *slices, const Synthetic *made, uint64_t offset) {
+    const uint64_t whole[] = {0, made->section.size};
+    const uint64_t *starts = made->part_offsets ? made->part_offsets : whole;
+    for (size_t i = 0; i < made->part_count; i++)
+        if (starts[i + 1] > starts[i])
+            VEC_PUSH(task, *slices,
+                     (Slice){offset + starts[i], starts[i + 1] - starts[i], SLICE_PART, .made = made,
+                             .part = i});
+}
+
+static void add_member(Task *task, SliceVec *slices, const Section *section, uint64_t offset) {
+    const Synthetic *made = section->kind == SECTION_SYNTHETIC ? (const Synthetic *)section : NULL;
+    if (made && made->write)
+        add_parts(task, slices, made, offset);
+    else if (section->reloc_count)
+        add_input(task, slices, section, offset);
+    else if (section->data)
+        slices_add_bytes(task, slices, offset, (Str){section->data, section->size});
+}
+
+// The pattern starts afresh at `origin`, the end of the last input section.
+static void add_fill(Task *task, SliceVec *slices, uint32_t fill, uint64_t origin, uint64_t start,
+                     uint64_t end) {
+    unsigned turn = 8 * ((start - origin) % sizeof fill);
+    for (; fill && start < end; start += CHUNK_SIZE)
+        VEC_PUSH(task, *slices,
+                 (Slice){start, min_u64(CHUNK_SIZE, end - start), SLICE_FILL,
+                         fill >> turn | fill << (-turn & 31)});
+}
+
+void slices_add_output(Task *task, SliceVec *slices, const OutputSection *output, uint64_t offset) {
+    if (output->compressed.count) {
+        VEC_EACH(block, output->compressed) {
+            slices_add_bytes(task, slices, offset, *block);
+            offset += block->size;
+        }
+        return;
+    }
+    uint64_t origin = offset, done = offset;
+    VEC_EACH(at, output->steps) {
+        const Step *step = *at;
+        if (step->kind == STEP_DATA) {
+            uint64_t start = offset + (step->address - output->address);
+            add_fill(task, slices, output->fill, origin, done, start);
+            slices_add_bytes(task, slices, start, (Str){(const char *)&step->data, step->size});
+            done = start + step->size;
+        }
+        VEC_EACH(member, step->members) {
+            add_fill(task, slices, output->fill, origin, done, offset + (*member)->offset);
+            add_member(task, slices, *member, offset + (*member)->offset);
+            origin = done = offset + (*member)->offset + (*member)->size;
+        }
+    }
+    add_fill(task, slices, output->fill, origin, done, offset + output->size);
+}
+
+ChunkVec slices_chunk(Task *task, const SliceVec *slices) {
+    ChunkVec chunks = {0};
+    VEC_EACH(slice, *slices) {
+        Chunk *last = chunks.count ? &chunks.items[chunks.count - 1] : NULL;
+        if (last && slice->offset + slice->size - last->offset <= CHUNK_SIZE) {
+            last->end = slice + 1;
+            last->size = slice->offset + slice->size - last->offset;
+        } else {
+            VEC_PUSH(task, chunks, (Chunk){slice, slice + 1, slice->offset, slice->size});
+        }
+    }
+    return chunks;
+}
+
+static void render_slice(Task *task, const Link *link, const Slice *slice, char *to) {
+    switch (slice->kind) {
+    case SLICE_BYTES:
+        memcpy(to, slice->bytes, slice->size);
+        break;
+    case SLICE_FILL:
+        for (size_t i = 0; i < slice->size; i++)
+            to[i] = (char)(slice->fill >> 8 * (i % sizeof slice->fill));
+        break;
+    case SLICE_INPUT:
+        relocate_range(task, link, &slice->input, to);
+        break;
+    case SLICE_PART:
+        slice->made->write(task, link, slice->made, slice->part, to);
+        break;
+    }
+}
+
+void chunk_render(Task *task, const Link *link, const Chunk *chunk, char *to) {
+    uint64_t done = 0;
+    for (const Slice *slice = chunk->first; slice < chunk->end; slice++) {
+        uint64_t start = slice->offset - chunk->offset;
+        if (start > done)
+            memset(to + done, 0, start - done);
+        render_slice(task, link, slice, to + start);
+        done = start + slice->size;
+    }
+}
+
+typedef struct {
+    const Link *link;
+    const ChunkVec *chunks;
+    char *image;
+} Rendering;
+
+static uint64_t end_of_chunks(const ChunkVec *chunks, size_t count) {
+    return count ? chunks->items[count - 1].offset + chunks->items[count - 1].size : 0;
+}
+
+static void render_in_place(Task *task, void *arg, size_t item) {
+    const Rendering *rendering = arg;
+    const Chunk *chunk = &rendering->chunks->items[item];
+    uint64_t gap = end_of_chunks(rendering->chunks, item);
+    memset(rendering->image + gap, 0, chunk->offset - gap);
+    chunk_render(task, rendering->link, chunk, rendering->image + chunk->offset);
+}
+
+void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, char *image, uint64_t size) {
+    uint64_t end = end_of_chunks(chunks, chunks->count);
+    memset(image + end, 0, size - end);
+    parallel_for(task, chunks->count, chunks_cost(size), render_in_place, &(Rendering){link, chunks, image});
+}

@@ -1,0 +1,109 @@
+// A file is made chunk by chunk in each thread's one buffer, which is quicker than mapping it and
+// keeps the output out of the linker's memory.
+#include "output/write.h"
+
+#include "output/headers.h"
+#include "output/slices.h"
+#include "synthetic/build_id.h"
+
+typedef struct {
+    Link *link;
+    ChunkVec chunks;
+    XXH128_hash_t *hashes; // By chunk, for the build id.
+} Writer;
+
+static int compare_offsets(const void *left, const void *right) {
+    const OutputSection *a = *(OutputSection *const *)left, *b = *(OutputSection *const *)right;
+    return a->offset != b->offset ? compare_u64(a->offset, b->offset) : compare_u64(a->index, b->index);
+}
+
+static SliceVec slice_file(Task *task, const Link *link) {
+    const Layout *layout = &link->layout;
+    bool is_elf = !link->config->binary_output;
+    OutputVec outputs = {0};
+    size_t members = 2;
+    bool is_sorted = true;
+    VEC_RESERVE(task, outputs, layout->sections.count);
+    VEC_EACH(at, layout->sections) {
+        OutputSection *output = *at;
+        if (output->type == SHT_NOBITS || !(is_elf || output->flags & SHF_ALLOC))
+            continue;
+        is_sorted &= !outputs.count || outputs.items[outputs.count - 1]->offset <= output->offset;
+        VEC_PUSH(task, outputs, output);
+        VEC_EACH(step, output->steps)
+            members += (*step)->members.count;
+    }
+    if (!is_sorted)
+        VEC_SORT(outputs, compare_offsets);
+
+    SliceVec slices = {0};
+    VEC_RESERVE(task, slices, members + 8 * link->symbol_runs.count);
+    if (is_elf)
+        slices_add_bytes(task, &slices, 0, headers_of_file(task, link));
+    VEC_EACH(output, outputs)
+        slices_add_output(task, &slices, *output, (*output)->offset);
+    if (is_elf)
+        slices_add_bytes(task, &slices, layout->section_table_offset, headers_of_sections(task, link));
+    return slices;
+}
+
+static void hash_chunk(const Writer *writer, size_t item, const char *bytes) {
+    const Chunk *chunk = &writer->chunks.items[item];
+    writer->hashes[item] = XXH3_128bits_withSeed(bytes, chunk->size, chunk->offset);
+}
+
+static void hash_chunk_in_image(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Writer *writer = arg;
+    hash_chunk(writer, item, writer->link->image + writer->chunks.items[item].offset);
+}
+
+static void write_chunk(Task *task, void *arg, size_t item) {
+    const Writer *writer = arg;
+    const Chunk *chunk = &writer->chunks.items[item];
+    char *bytes = arena_scratch(task, chunk->size);
+    chunk_render(task, writer->link, chunk, bytes);
+    if (writer->hashes)
+        hash_chunk(writer, item, bytes);
+    outfile_write(task, writer->link->file, chunk->offset, bytes, chunk->size);
+}
+
+void write_image(Task *task, Link *link) {
+    uint64_t size = link->layout.file_size;
+    SliceVec slices = slice_file(task, link);
+    Writer writer = {link, slices_chunk(task, &slices)};
+    size_t count = writer.chunks.count;
+    if (build_id_is_computed(link))
+        writer.hashes = RAW_ARRAY(task, XXH128_hash_t, count);
+    if (link->to_memory) {
+        link->image = arena_alloc(task, size, CACHE_LINE);
+        chunks_render_all(task, link, &writer.chunks, link->image, size);
+        if (writer.hashes)
+            parallel_for(task, count, size / 16, hash_chunk_in_image, &writer);
+    } else {
+        link->file = outfile_create(task, link->output_path, size, !link->config->relocatable);
+        parallel_for(task, count, chunks_cost(size), write_chunk, &writer);
+    }
+    if (!writer.hashes)
+        return;
+    uint64_t offset;
+    Str id = build_id_compute(task, link, writer.hashes, count, &offset);
+    if (link->to_memory)
+        memcpy(link->image + offset, id.data, id.size);
+    else
+        outfile_write(task, link->file, offset, id.data, id.size);
+}
+
+void commit_output(Task *task, Link *link) {
+    // All are written before any is put in place, so that a bad path changes nothing.
+    OutFile **files = RAW_ARRAY(task, OutFile *, link->reports.count);
+    for (size_t i = 0; i < link->reports.count; i++) {
+        const Report *report = &link->reports.items[i];
+        files[i] = outfile_create(task, report->path, report->contents.size, false);
+        outfile_write(task, files[i], 0, report->contents.data, report->contents.size);
+    }
+    for (size_t i = 0; i < link->reports.count; i++)
+        outfile_commit(task, files[i]);
+    if (link->file)
+        outfile_commit(task, link->file);
+}

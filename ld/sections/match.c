@@ -1,0 +1,132 @@
+// The first rule that matches wins. All the patterns' names are in one index, so a section is tried
+// only against the rules that its name could meet.
+#include "sections/match.h"
+
+#include "base/glob_index.h"
+
+typedef struct {
+    Link *link;
+    GlobIndex names;
+    IndexVec owners; // By name: its match.
+    const OutputSection *failed; // When set, only the sections that it took are matched again.
+} Matcher;
+
+static const char *name_for_scripts(Task *task, const InputFile *file) {
+    if (file->kind == FILE_INTERNAL)
+        return "";
+    if (!file->archive)
+        return file->name;
+    char *name = arena_scratch(task, strlen(file->archive) + strlen(file->name) + 2);
+    stpcpy(stpcpy(stpcpy(name, file->archive), ":"), file->name);
+    return name;
+}
+
+static bool accepts(Task *task, const Link *link, const Match *match, const Section *section) {
+    const InputRule *rule = match->rule;
+    if (match->output->is_dropped || (section->flags & rule->with_flags) != rule->with_flags ||
+        section->flags & rule->without_flags || (rule->outside_archives && section->file->archive))
+        return false;
+    // A later link must still be able to drop a group's members alone.
+    if (link->config->relocatable && section->group && !output_is_discard(match->output))
+        return false;
+    if (text_equal(rule->file.pattern, "*") && !match->pattern->excluded_files.count)
+        return true;
+    const char *file = name_for_scripts(task, section->file);
+    return glob_match(&rule->file, file) && !glob_match_any(&match->pattern->excluded_files, file);
+}
+
+static const Match *match_of(const Link *link, const Section *section) {
+    return section->rule ? &link->layout.matches.items[section->rule - 1] : NULL;
+}
+
+static void match_section(Task *task, void *arg, Section *section) {
+    const Matcher *matcher = arg;
+    const Link *link = matcher->link;
+    // Unwind records go wherever the linker's own .eh_frame goes.
+    if (section->kind == SECTION_EH_FRAME ||
+        (matcher->failed && (!section->rule || match_of(link, section)->output != matcher->failed)))
+        return;
+    section->rule = 0;
+    Str name = str_of(section->name);
+    for (uint32_t at = 0; !section->rule; at++) {
+        at = glob_index_find_in(&matcher->names, name, at, GLOB_NO_MATCH);
+        if (at == GLOB_NO_MATCH)
+            return;
+        uint32_t owner = matcher->owners.items[at];
+        if (accepts(task, link, &link->layout.matches.items[owner], section))
+            section->rule = owner + 1;
+    }
+}
+
+typedef struct {
+    const Link *link;
+    const OutputSection *output;
+    atomic_bool is_writable;
+} Probe;
+
+static void probe_section(Task *task, void *arg, Section *section) {
+    (void)task;
+    Probe *probe = arg;
+    if (section->flags & SHF_WRITE && section->rule &&
+        match_of(probe->link, section)->output == probe->output)
+        probe->is_writable = true;
+}
+
+// ONLY_IF_RO and ONLY_IF_RW: an output section that fails gives its sections to later rules.
+static void apply_constraints(Task *task, Matcher *matcher, uint64_t cost) {
+    Link *link = matcher->link;
+    VEC_EACH(step, link->layout.steps) {
+        OutputSection *output = (*step)->output;
+        if (!output || output->spec->constraint == ONLY_ALWAYS)
+            continue;
+        Probe probe = {link, output};
+        link_for_sections(task, link, cost, probe_section, &probe);
+        if (probe.is_writable == (output->spec->constraint == ONLY_IF_RW))
+            continue;
+        output->is_dropped = true;
+        matcher->failed = output;
+        link_for_sections(task, link, cost, match_section, matcher);
+    }
+}
+
+static void apply_rule(Task *task, void *arg, Section *section) {
+    const Link *link = arg;
+    const Match *match = match_of(link, section);
+    if (!match)
+        return;
+    section->is_kept = match->rule->keep;
+    if (!output_is_discard(match->output))
+        return;
+    const Synthetics *made = &link->synthetic;
+    bool is_symbols = made->symtab && (section == &made->symtab->section || section == &made->strtab->section);
+    if (section == &made->shstrtab->section || (is_symbols && config_keeps_relocations(link->config)))
+        source_error(task, match->step->command->place, "discarded-table",
+                     "discarding %s section is not allowed", section->name);
+    section_set_state(section, SECTION_DISCARDED);
+}
+
+void match_sections(Task *task, Link *link) {
+    const Layout *layout = &link->layout;
+    if (layout->matches.count == 0)
+        return;
+    Matcher matcher = {link};
+    GlobVec names = {0};
+    for (uint32_t i = 0; i < layout->matches.count; i++) {
+        VEC_EACH(name, layout->matches.items[i].pattern->names) {
+            VEC_PUSH(task, names, *name);
+            VEC_PUSH(task, matcher.owners, i);
+        }
+    }
+    matcher.names = glob_index_build(task, names);
+    uint64_t cost = link->section_count * 100;
+    link_for_sections(task, link, cost, match_section, &matcher);
+    apply_constraints(task, &matcher, cost);
+    link_for_sections(task, link, cost / 10, apply_rule, link);
+
+    // Neither is of any use without the other.
+    Synthetic *symtab = link->synthetic.symtab, *strtab = link->synthetic.strtab;
+    if (symtab && !(section_is_live(&symtab->section) && section_is_live(&strtab->section))) {
+        section_set_state(&symtab->section, SECTION_DISCARDED);
+        section_set_state(&strtab->section, SECTION_DISCARDED);
+    }
+}
