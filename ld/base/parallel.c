@@ -213,6 +213,7 @@ static void clear_range(Task *task, void *arg, size_t item) {
 
 void *parallel_zeroed(Task *task, size_t size) {
     Buffer memory = {arena_alloc(task, size, CACHE_LINE), size, size};
-    parallel_for(task, (size + BYTES_PER_CLEAR - 1) / BYTES_PER_CLEAR, size / 8, clear_range, &memory);
+    parallel_for(task, (size + BYTES_PER_CLEAR - 1) / BYTES_PER_CLEAR, size / 8, clear_range,
+                 &memory);
     return memory.items;
 }

@@ -105,7 +105,8 @@ amdgpu_ld_status amdgpu_ld_add_path(amdgpu_ld *ld, const char *path) {
     return run_call(add_input, &(Call){ld, .kind = INPUT_PATH, .name = path});
 }
 
-amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const void *data, size_t size) {
+amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const void *data,
+                                      size_t size) {
     return run_call(add_input, &(Call){ld, .kind = INPUT_MEMORY, .name = name ? name : "<memory>",
                                        .bytes = {size ? data : "", size}});
 }
@@ -116,10 +117,12 @@ static bool answer_questions(Task *task, const Config *config) {
         diag_text(task, "help", options_help(task));
     if (config->show_version) {
         Buffer text = {0};
-        buffer_add_text(task, &text, "amdgpu-ld " AMDGPU_LD_VERSION " (compatible with GNU linkers)\n");
+        buffer_add_text(task, &text,
+                        "amdgpu-ld " AMDGPU_LD_VERSION " (compatible with GNU linkers)\n");
         diag_text(task, "version", text);
     }
-    return config->show_help || config->version_only || (config->show_version && !config->inputs.count);
+    return config->show_help || config->version_only ||
+           (config->show_version && !config->inputs.count);
 }
 
 static void link_now(Task *task, void *arg) {

@@ -9,7 +9,7 @@ void courier_send(const Job *job, amdgpu_ld_level level, const char *id, const c
 }
 
 static bool is_silenced(const Config *config, const Message *message) {
-    VEC_EACH(id, config->silenced_warnings)
+    VEC_EACH (id, config->silenced_warnings)
         if (text_equal(*id, message->id))
             return true;
     return config->no_warnings;

@@ -156,7 +156,7 @@ static void use_index(Walk *walk) {
     if (count && index_number(walk, count) >= walk->archive->bytes.size)
         reject(walk, index_number(walk, count), "is missing: the file is truncated");
     if (count <= walk->members.count * MOST_NAMES_PER_INDEXED_MEMBER && !spread_index(walk, count))
-        VEC_EACH(member, walk->members)
+        VEC_EACH (member, walk->members)
             member->indexed_count = 0;
 }
 

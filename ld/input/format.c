@@ -23,7 +23,7 @@ static const struct {
     uint16_t machine;
     const char *name;
 } hosts[] = {
-    {EM_X86_64, "x86-64"}, {EM_386, "x86"},     {EM_AARCH64, "AArch64"}, {EM_ARM, "Arm"},
+    {EM_X86_64, "x86-64"}, {EM_386, "x86"},      {EM_AARCH64, "AArch64"},  {EM_ARM, "Arm"},
     {EM_PPC64, "POWER"},   {EM_RISCV, "RISC-V"}, {EM_CUDA, "NVIDIA GPUs"}, {EM_AMDGPU, "R600"},
 };
 
@@ -53,7 +53,8 @@ static _Noreturn void reject_machine(Task *task, const InputFile *file, uint16_t
 void format_identify_elf(Task *task, InputFile *file) {
     Elf64_Ehdr header;
     if (file->bytes.size < sizeof header)
-        diag_fail(task, "bad-object", "%s: the file is truncated: %zu bytes cannot hold an ELF header",
+        diag_fail(task, "bad-object",
+                  "%s: the file is truncated: %zu bytes cannot hold an ELF header",
                   file_label(task, file), file->bytes.size);
     memcpy(&header, file->bytes.data, sizeof header);
     if (header.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -66,5 +67,6 @@ void format_identify_elf(Task *task, InputFile *file) {
                   "that it was linked from",
                   file_label(task, file), header.e_type);
     file->kind = header.e_type == ET_REL ? FILE_OBJECT : FILE_SHARED;
-    file->target = (Target){header.e_ident[EI_OSABI], header.e_ident[EI_ABIVERSION], header.e_flags};
+    file->target =
+        (Target){header.e_ident[EI_OSABI], header.e_ident[EI_ABIVERSION], header.e_flags};
 }

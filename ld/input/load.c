@@ -108,7 +108,8 @@ static Pending *add_pending(Task *task, Batch *batch, const char *path, InputMod
     return &batch->files.items[batch->files.count - 1];
 }
 
-static void add_library(Task *task, Loader *loader, Batch *batch, const char *name, InputMode mode) {
+static void add_library(Task *task, Loader *loader, Batch *batch, const char *name,
+                        InputMode mode) {
     const char *path = search_library(task, loader->link, name, mode.is_static);
     // An archive can satisfy references from anywhere, so naming it again adds nothing.
     if (path && !mode.whole_archive && str_ends_with(str_of(path), STR(".a"))) {
@@ -126,9 +127,10 @@ static void add_script(Task *task, Loader *loader, Batch *batch, const Source *s
     Link *link = loader->link;
     Script *script = &link->script;
     if (batch->depth > MAX_SCRIPT_DEPTH || ++loader->script_count > MAX_SCRIPTS)
-        diag_fail(task, "too-deep",
-                  "%s: scripts name each other more than %d deep or %d times; do they form a cycle?",
-                  source->name, MAX_SCRIPT_DEPTH, MAX_SCRIPTS);
+        diag_fail(
+            task, "too-deep",
+            "%s: scripts name each other more than %d deep or %d times; do they form a cycle?",
+            source->name, MAX_SCRIPT_DEPTH, MAX_SCRIPTS);
     size_t first = script->inputs.count, first_source = script->sources.count;
     script_parse(task, script, source, &link->config->library_dirs);
     for (size_t i = first_source; i < script->sources.count; i++)
@@ -190,7 +192,8 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
     InputFile *file = pending->file;
     if (!file->name) {
         // A script among the files before it may have added the directory.
-        file->name = file->path = search_library(task, link, pending->library, file->mode.is_static);
+        file->name = file->path =
+            search_library(task, link, pending->library, file->mode.is_static);
         if (!file->name) {
             diag_error(task, "cannot-open", "unable to find library -l%s", pending->library);
             search_explain(task, link);
@@ -204,7 +207,7 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
         load_text_input(task, loader, file, batch->depth + 1);
     } else if (pending->format == FORMAT_ARCHIVE) {
         VEC_RESERVE(task, link->inputs, pending->members.count);
-        VEC_EACH(member, pending->members) {
+        VEC_EACH (member, pending->members) {
             VEC_PUSH(task, link->inputs, *member);
             if (!member->file->bytes.data)
                 VEC_PUSH(task, link->files_read, member->file->path);
@@ -247,13 +250,13 @@ static void add_spec(Task *task, Loader *loader, Batch *batch, const InputSpec *
 
 static void open_members(Task *task, Link *link) {
     uint64_t cost = 0;
-    VEC_EACH(input, link->inputs)
+    VEC_EACH (input, link->inputs)
         if (input->file->archive && !input->indexed_count)
             cost += input->file->bytes.data ? COST_PER_MEMBER + input->file->bytes.size / 32
                                             : COST_PER_FILE;
     parallel_for(task, link->inputs.count, cost, open_member, link);
     size_t kept = 0;
-    VEC_EACH(input, link->inputs)
+    VEC_EACH (input, link->inputs)
         if (input->file)
             link->inputs.items[kept++] = *input;
     link->inputs.count = kept;
@@ -264,11 +267,11 @@ void read_inputs(Task *task, Link *link) {
     Script *script = &link->script;
     elf_version(EV_CURRENT);
 
-    VEC_EACH(name, config->version_scripts)
+    VEC_EACH (name, config->version_scripts)
         script_parse_versions(task, script, read_source(task, link, "version script", *name));
-    VEC_EACH(name, config->dynamic_lists)
+    VEC_EACH (name, config->dynamic_lists)
         script_parse_dynamic_list(task, script, read_source(task, link, "dynamic list", *name));
-    VEC_EACH(name, config->export_symbol_lists)
+    VEC_EACH (name, config->export_symbol_lists)
         script_parse_dynamic_list(task, script, read_source(task, link, "symbol list", *name));
     if (config->symbol_ordering_file)
         link->symbol_order =
@@ -277,7 +280,7 @@ void read_inputs(Task *task, Link *link) {
     Loader loader = {link};
     Batch batch = {link};
     VEC_RESERVE(task, batch.files, config->inputs.count);
-    VEC_EACH(spec, config->inputs)
+    VEC_EACH (spec, config->inputs)
         add_spec(task, &loader, &batch, spec);
     if (batch.files.count == 0 && task->error_count == 0)
         diag_fail(task, "no-input", "no input files");

@@ -104,7 +104,8 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
 
 static void attach_relocations(Task *task, InputFile *file, uint32_t index) {
     const ElfSection *header = &file->headers[index];
-    Section *section = header->sh_info < file->header_count ? file->section_at[header->sh_info] : NULL;
+    Section *section =
+        header->sh_info < file->header_count ? file->section_at[header->sh_info] : NULL;
     if (!section || !section->data || section->relocs || section->type == SHT_NOTE)
         tables_reject(task, file,
                       "section %" PRIu32 " holds relocations for section %" PRIu32
@@ -124,7 +125,8 @@ static void add_group(Task *task, InputFile *file, uint32_t index) {
     const ElfSection *header = &file->headers[index];
     const char *words = tables_contents(file, header).data;
     uint32_t count = tables_record_count(task, file, index, sizeof(uint32_t));
-    if (count == 0 || load32(words) & ~(uint32_t)GRP_COMDAT || header->sh_info >= file->symbol_count)
+    if (count == 0 || load32(words) & ~(uint32_t)GRP_COMDAT ||
+        header->sh_info >= file->symbol_count)
         tables_reject(task, file, "the group in section %" PRIu32 " has bad flags or no signature",
                       index);
     file->groups[file->group_count++] = (Group){.header = index,

@@ -11,14 +11,14 @@ enum { MOST_WALKS = 32 };
 
 static uint64_t lowest_address(const Layout *layout) {
     uint64_t lowest = UINT64_MAX;
-    VEC_EACH(output, layout->sections)
+    VEC_EACH (output, layout->sections)
         if ((*output)->flags & SHF_ALLOC)
             lowest = min_u64(lowest, (*output)->address);
     return lowest;
 }
 
 static bool names_headers(const Script *script) {
-    VEC_EACH(spec, script->phdrs)
+    VEC_EACH (spec, script->phdrs)
         if (spec->has_file_header || spec->has_program_headers)
             return true;
     return false;
@@ -29,7 +29,7 @@ static void place_headers(Link *link) {
     Layout *layout = &link->layout;
     uint64_t size = layout_header_size(layout), lowest = lowest_address(layout);
     bool is_wanted = false;
-    VEC_EACH(segment, layout->segments)
+    VEC_EACH (segment, layout->segments)
         is_wanted |= (*segment)->has_headers;
     if (!link->script.has_sections) {
         layout->headers_are_loaded = is_wanted && lowest >= layout->headers.address + size;
@@ -43,7 +43,7 @@ static void place_headers(Link *link) {
 static uint64_t walk_quietly(Task *task, Link *link) {
     uint64_t digest = walk_steps(task, link, false);
     place_headers(link);
-    VEC_EACH(output, link->layout.sections)
+    VEC_EACH (output, link->layout.sections)
         if ((*output)->flags & SHF_LINK_ORDER && !link->config->relocatable)
             digest += sort_descriptions(task, *output);
     return digest + link->layout.headers.address;
@@ -52,21 +52,22 @@ static uint64_t walk_quietly(Task *task, Link *link) {
 static void report_unsettled(Task *task, Link *link) {
     const Layout *layout = &link->layout;
     VEC(uint64_t) before = {0};
-    VEC_EACH(output, layout->sections)
+    VEC_EACH (output, layout->sections)
         VEC_PUSH(task, before, (*output)->address ^ (*output)->size << 32);
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         VEC_PUSH(task, before, symbol_table_find(&link->symbols, str_of((*command)->name))->value);
     walk_quietly(task, link);
 
-    diag_error(task, "script-unsettled", "the layout does not converge after %d passes", MOST_WALKS);
+    diag_error(task, "script-unsettled", "the layout does not converge after %d passes",
+               MOST_WALKS);
     const uint64_t *old = before.items;
     const char *section = NULL;
-    VEC_EACH(output, layout->sections)
+    VEC_EACH (output, layout->sections)
         if (*old++ != ((*output)->address ^ (*output)->size << 32) && !section)
             section = (*output)->name;
     if (section)
         diag_note(task, "the address or size of section %s keeps changing", section);
-    VEC_EACH(command, link->assignments) {
+    VEC_EACH (command, link->assignments) {
         if (*old++ == symbol_table_find(&link->symbols, str_of((*command)->name))->value)
             continue;
         diag_note(task, "%s: the value of %s keeps changing",
@@ -79,7 +80,7 @@ static void report_unsettled(Task *task, Link *link) {
 
 static bool needs_settling(const Link *link) {
     bool has_descriptions = false;
-    VEC_EACH(output, link->layout.sections)
+    VEC_EACH (output, link->layout.sections)
         has_descriptions |= ((*output)->flags & SHF_LINK_ORDER) != 0;
     return has_descriptions || link->script.commands.count || link->script.overwrites.count ||
            link->script.has_sections;
@@ -101,7 +102,8 @@ static bool is_idle(const Layout *layout, const Segment *segment) {
         return false;
     if (segment->type != PT_LOAD)
         return segment->type == PT_PHDR;
-    return !segment->first || segment->last->address + segment->last->size == segment->first->address;
+    return !segment->first ||
+           segment->last->address + segment->last->size == segment->first->address;
 }
 
 static void drop_idle_segments(Task *task, Link *link) {
@@ -113,13 +115,13 @@ static void drop_idle_segments(Task *task, Link *link) {
                   layout_header_size(layout));
     layout->headers.size = layout_header_size(layout);
     size_t kept = 0;
-    VEC_EACH(at, layout->segments) {
+    VEC_EACH (at, layout->segments) {
         Segment *segment = *at;
         segment->has_headers &= layout->headers_are_loaded;
         if (!is_idle(layout, segment))
             layout->segments.items[kept++] = segment;
         else if (segment->first)
-            VEC_EACH(output, layout->sections)
+            VEC_EACH (output, layout->sections)
                 (*output)->load = (*output)->load == segment ? NULL : (*output)->load;
     }
     layout->segments.count = kept;
@@ -143,7 +145,7 @@ static void find_entry(Task *task, Link *link) {
 
 // The scan decided by these whether the loader adds the load address.
 static void check_kinds(Task *task, const Link *link, const uint8_t *kinds) {
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         if (*kinds++ != symbol_table_find(&link->symbols, str_of((*command)->name))->kind &&
             config_is_pic(link->config))
             source_error(task, (*command)->place, "script-expression",
@@ -153,7 +155,7 @@ static void check_kinds(Task *task, const Link *link, const uint8_t *kinds) {
 
 void assign_addresses(Task *task, Link *link) {
     uint8_t *kinds = RAW_ARRAY(task, uint8_t, link->assignments.count), *kind = kinds;
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         *kind++ = symbol_table_find(&link->symbols, str_of((*command)->name))->kind;
     if (needs_settling(link))
         settle(task, link);
@@ -165,7 +167,7 @@ void assign_addresses(Task *task, Link *link) {
         find_entry(task, link);
 
     Evaluator evaluator = {task, link, .reports = true};
-    VEC_EACH(at, link->layout.segments) {
+    VEC_EACH (at, link->layout.segments) {
         Segment *segment = *at;
         const OutputSection *first = segment->has_headers ? &link->layout.headers : segment->first;
         segment->address = first ? first->address : 0;

@@ -22,7 +22,7 @@ static void keep_named_sections(const Layout *layout, const Expr *expr) {
 // Returns a digest of what the symbols are, in order.
 static uint64_t walk(Evaluator *evaluator, const StepVec *steps, uint64_t digest) {
     const Layout *layout = &evaluator->link->layout;
-    VEC_EACH(at, *steps) {
+    VEC_EACH (at, *steps) {
         const Step *step = *at;
         if (step->output && step->output->spec) {
             keep_named_sections(layout, step->output->spec->address);
@@ -52,6 +52,6 @@ void classify_script_symbols(Task *task, Link *link) {
             break;
         previous = digest;
     }
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         export_symbol(link, symbol_table_find(&link->symbols, str_of((*command)->name)));
 }

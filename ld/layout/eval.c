@@ -12,7 +12,8 @@ static bool is_constant(Value value) {
     return !value.section || value.is_forced;
 }
 
-static Value fault(const Evaluator *evaluator, const Expr *expr, const char *cause, const char *name) {
+static Value fault(const Evaluator *evaluator, const Expr *expr, const char *cause,
+                   const char *name) {
     if (evaluator->reports)
         source_error(evaluator->task, expr->place, "script-expression", "%s%s", cause, name);
     return constant(0);
@@ -32,13 +33,17 @@ static Value eval_symbol(const Evaluator *evaluator, const Expr *expr) {
     const Symbol *symbol = visible_definition(evaluator->link, expr->name, true);
     if (!symbol)
         return fault(evaluator, expr, "symbol not found: ", expr->name);
-    if (symbol->kind == SYMBOL_COMMON || (symbol->kind == SYMBOL_LDS && evaluator->link->config->relocatable))
-        return fault(evaluator, expr, "this symbol has no address until the final link: ", expr->name);
+    if (symbol->kind == SYMBOL_COMMON ||
+        (symbol->kind == SYMBOL_LDS && evaluator->link->config->relocatable))
+        return fault(evaluator, expr,
+                     "this symbol has no address until the final link: ", expr->name);
     if (symbol->kind != SYMBOL_DEFINED)
-        return (Value){symbol->value, .type = symbol->kind == SYMBOL_LDS ? STT_NOTYPE : symbol->type};
+        return (Value){symbol->value,
+                       .type = symbol->kind == SYMBOL_LDS ? STT_NOTYPE : symbol->type};
     if (!section_has_address(symbol->section) || !section_placed(symbol->section)->output)
         return fault(evaluator, expr, "symbol is in a discarded section: ", expr->name);
-    return (Value){symbol_address(symbol), section_placed(symbol->section)->output, .type = symbol->type};
+    return (Value){symbol_address(symbol), section_placed(symbol->section)->output,
+                   .type = symbol->type};
 }
 
 static Value eval_section(const Evaluator *evaluator, const Expr *expr) {
@@ -56,7 +61,7 @@ static Value eval_section(const Evaluator *evaluator, const Expr *expr) {
 
 Region *eval_region(const Link *link, const char *name) {
     const char *own = strmap_get(&link->script.region_names, str_of(name));
-    VEC_EACH(region, link->layout.regions)
+    VEC_EACH (region, link->layout.regions)
         if (own && text_equal(region->spec->name, own))
             return region;
     return NULL;
@@ -85,7 +90,8 @@ static Value eval_dot(const Evaluator *evaluator, const Expr *expr) {
 }
 
 // For operators whose result is an address if one operand is.
-static Value combine(const Evaluator *evaluator, const Expr *expr, Value a, Value b, uint64_t number) {
+static Value combine(const Evaluator *evaluator, const Expr *expr, Value a, Value b,
+                     uint64_t number) {
     if (!is_constant(a) && !is_constant(b))
         return fault(evaluator, expr, "at least one side of the expression must be absolute", "");
     Value lead = !a.section || (a.is_forced && !is_constant(b)) ? b : a;
@@ -204,7 +210,7 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
 }
 
 void eval_restart(Link *link) {
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         symbol_change_flags(symbol_table_find(&link->symbols, str_of((*command)->name)), 0,
                             SYMBOL_ASSIGNED);
 }

@@ -46,7 +46,8 @@ static OutputSection *output_for_orphan(Gatherer *gatherer, const Section *secti
         name = ".bss";
     if (link->config->relocatable || link->script.has_sections || name[0] != '.')
         return output_named(gatherer, name);
-    for (size_t i = link->config->keep_text_section_prefix ? 0 : TEXT_PREFIXES; i < COUNT(stems); i++) {
+    for (size_t i = link->config->keep_text_section_prefix ? 0 : TEXT_PREFIXES; i < COUNT(stems);
+         i++) {
         if (name[1] != stems[i][1] || !section_name_has_stem(name, stems[i]))
             continue;
         if (!gatherer->by_stem[i])
@@ -75,7 +76,7 @@ static void gather(Gatherer *gatherer, Section *section) {
 // Leaves out /DISCARD/ and sections whose constraint failed, and indexes the rest.
 static void index_script_outputs(Task *task, Layout *layout) {
     size_t kept = 0;
-    VEC_EACH(step, layout->steps) {
+    VEC_EACH (step, layout->steps) {
         OutputSection *output = (*step)->output;
         if (output && (output->is_dropped || output_is_discard(output)))
             continue;
@@ -90,14 +91,14 @@ static void index_script_outputs(Task *task, Layout *layout) {
 // Without SECTIONS the orphans are the layout, and the script's commands follow them.
 static void add_orphans(Task *task, Link *link, StepVec orphans) {
     StepVec first = link->script.has_sections ? link->layout.steps : orphans;
-    VEC_EACH(step, *(link->script.has_sections ? &orphans : &link->layout.steps))
+    VEC_EACH (step, *(link->script.has_sections ? &orphans : &link->layout.steps))
         VEC_PUSH(task, first, *step);
     link->layout.steps = first;
 }
 
 // The linker's own sections that may yet turn out empty are let off.
 static void report_orphans(Task *task, const Link *link, const OutputSection *output) {
-    OUTPUT_EACH_MEMBER(member, output) {
+    OUTPUT_EACH_MEMBER (member, output) {
         const Section *section = *member;
         if (!section->rule && (section->kind != SECTION_SYNTHETIC || section->size))
             (link->config->orphans == POLICY_ERROR ? diag_error : diag_warn)(
@@ -109,17 +110,17 @@ static void report_orphans(Task *task, const Link *link, const OutputSection *ou
 void gather_sections(Task *task, Link *link) {
     Gatherer gatherer = {task, link};
     index_script_outputs(task, &link->layout);
-    VEC_EACH(section, link->commons)
+    VEC_EACH (section, link->commons)
         gather(&gatherer, *section);
-    VEC_EACH(run, link->section_runs)
-        RUN_EACH_SECTION(section, run)
+    VEC_EACH (run, link->section_runs)
+        RUN_EACH_SECTION (section, run)
             gather(&gatherer, section);
-    VEC_EACH(section, link->made_sections)
+    VEC_EACH (section, link->made_sections)
         gather(&gatherer, *section);
     add_orphans(task, link, gatherer.orphans);
     sort_members(task, link);
 
-    VEC_EACH(step, link->layout.steps) {
+    VEC_EACH (step, link->layout.steps) {
         OutputSection *output = (*step)->output;
         if (!output)
             continue;

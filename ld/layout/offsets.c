@@ -35,14 +35,15 @@ static uint64_t offset_for(const Layout *layout, const OutputSection *output, ui
 
 static uint64_t place_sections(Task *task, const Link *link, bool is_loaded, uint64_t free) {
     const Layout *layout = &link->layout;
-    VEC_EACH(at, layout->sections) {
+    VEC_EACH (at, layout->sections) {
         OutputSection *output = *at;
         if (((output->flags & SHF_ALLOC) != 0) != is_loaded)
             continue;
         output->offset = offset_for(layout, output, free);
         free = max_u64(free, end_in_file(task, output));
         const Segment *load = output->load;
-        if (load && load->last == output && load->flags & PF_X && link->config->separate != SEPARATE_NONE)
+        if (load && load->last == output && load->flags & PF_X &&
+            link->config->separate != SEPARATE_NONE)
             free = align_up(free, layout->page_size);
     }
     return free;
@@ -55,10 +56,10 @@ static bool is_in_flat_image(const OutputSection *output) {
 // --oformat=binary: the bytes to load, from the lowest load address on.
 static void place_flat_image(Task *task, Layout *layout) {
     uint64_t lowest = UINT64_MAX;
-    VEC_EACH(output, layout->sections)
+    VEC_EACH (output, layout->sections)
         if (is_in_flat_image(*output))
             lowest = min_u64(lowest, (*output)->load_address);
-    VEC_EACH(output, layout->sections) {
+    VEC_EACH (output, layout->sections) {
         if (!is_in_flat_image(*output))
             continue;
         (*output)->offset = (*output)->load_address - lowest;
@@ -69,7 +70,8 @@ static void place_flat_image(Task *task, Layout *layout) {
 static void complete_segment(const Layout *layout, Segment *segment) {
     const OutputSection *last = segment->last;
     if (segment->has_headers) {
-        bool has_file_header = segment->spec ? segment->spec->has_file_header : segment->type == PT_LOAD;
+        bool has_file_header =
+            segment->spec ? segment->spec->has_file_header : segment->type == PT_LOAD;
         segment->offset = has_file_header ? 0 : sizeof(Elf64_Ehdr);
         segment->address += segment->offset;
         if (!segment->spec || !segment->spec->load_address)
@@ -110,7 +112,7 @@ static bool takes_room(const Link *link, const OutputSection *output, Space spac
 static bool check_overlap(Task *task, const Link *link, Space space) {
     static const char *const names[] = {"virtual address", "load address", "file"};
     VEC(Extent) extents = {0};
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         const uint64_t starts[] = {(*at)->address, (*at)->load_address, (*at)->offset};
         if (takes_room(link, *at, space))
             VEC_PUSH(task, extents, (Extent){starts[space], *at});
@@ -121,7 +123,8 @@ static bool check_overlap(Task *task, const Link *link, Space space) {
         const Extent *a = &extents.items[i - 1], *b = a + 1;
         const OutputSpec *overlay = a->output->spec ? a->output->spec->overlay : NULL;
         if (b->start - a->start >= a->output->size ||
-            (space == IN_MEMORY && overlay && b->output->spec && b->output->spec->overlay == overlay))
+            (space == IN_MEMORY && overlay && b->output->spec &&
+             b->output->spec->overlay == overlay))
             continue;
         diag_error(task, "section-overlap", "section %s %s range overlaps with %s", a->output->name,
                    names[space], b->output->name);
@@ -134,7 +137,7 @@ static bool check_overlap(Task *task, const Link *link, Space space) {
 
 // Within a segment the file mirrors memory, so addresses cannot fall.
 static void check_segment_order(Task *task, const Link *link) {
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         const OutputSection *output = *at;
         const Segment *load = output->load;
         if (!load || (output->address >= load->address &&
@@ -156,7 +159,8 @@ void assign_offsets(Task *task, Link *link) {
     bool is_steered = link->script.commands.count || link->script.overwrites.count ||
                       config->section_starts.count;
     bool is_checked = is_steered && !config->relocatable;
-    if (is_checked && !(check_overlap(task, link, IN_MEMORY) && check_overlap(task, link, IN_LOAD_MEMORY)))
+    if (is_checked &&
+        !(check_overlap(task, link, IN_MEMORY) && check_overlap(task, link, IN_LOAD_MEMORY)))
         return;
     if (config->binary_output) {
         place_flat_image(task, layout);
@@ -166,7 +170,7 @@ void assign_offsets(Task *task, Link *link) {
         layout->section_table_offset = align_up(place_sections(task, link, false, end), 8);
         layout->file_size =
             layout->section_table_offset + (layout->sections.count + 1) * sizeof(Elf64_Shdr);
-        VEC_EACH(segment, layout->segments)
+        VEC_EACH (segment, layout->segments)
             complete_segment(layout, *segment);
     }
     if (is_checked)

@@ -1,13 +1,14 @@
-// Settles what each output section is, which ones stay, and what they inherit from their neighbours.
+// Settles what each output section is, which ones stay, and what they inherit from their
+// neighbours.
 #include "layout/eval.h"
 #include "layout/passes.h"
 #include "layout/plan.h"
 #include "layout/rank.h"
 
 static void drop_empty_tables(OutputSection *output) {
-    VEC_EACH(step, output->steps) {
+    VEC_EACH (step, output->steps) {
         size_t kept = 0;
-        VEC_EACH(member, (*step)->members) {
+        VEC_EACH (member, (*step)->members) {
             Section *section = *member;
             if (section->kind == SECTION_SYNTHETIC && section->size == 0 &&
                 !((const Synthetic *)section)->keep_if_empty)
@@ -29,13 +30,13 @@ static void apply_spec(const Evaluator *evaluator, OutputSection *output) {
         output->align = eval_alignment(evaluator, spec->align);
     if (spec->subalign) {
         uint8_t align_log2 = (uint8_t)__builtin_ctzll(eval_alignment(evaluator, spec->subalign));
-        OUTPUT_EACH_MEMBER(member, output)
+        OUTPUT_EACH_MEMBER (member, output)
             (*member)->align_log2 = align_log2;
     }
 }
 
 static bool has_step(const OutputSection *output, StepKind kind) {
-    VEC_EACH(step, output->steps)
+    VEC_EACH (step, output->steps)
         if ((*step)->kind == kind &&
             (kind != STEP_ASSIGN || (*step)->symbol || !(*step)->command->name))
             return true;
@@ -67,7 +68,7 @@ static size_t position_of(const StepVec *steps, const char *name) {
 
 static void apply_insertion(Task *task, StepVec *steps, const Insertion *insertion) {
     StepVec moving = {0}, result = {0};
-    VEC_EACH(name, insertion->names) {
+    VEC_EACH (name, insertion->names) {
         size_t at = position_of(steps, *name);
         if (at == steps->count)
             continue;
@@ -81,7 +82,7 @@ static void apply_insertion(Task *task, StepVec *steps, const Insertion *inserti
                     insertion->after ? "after" : "before", insertion->where);
     for (size_t i = 0; i <= steps->count; i++) {
         if (i == where + insertion->after)
-            VEC_EACH(step, moving)
+            VEC_EACH (step, moving)
                 VEC_PUSH(task, result, *step);
         if (i < steps->count)
             VEC_PUSH(task, result, steps->items[i]);
@@ -105,7 +106,7 @@ static void drop_needless(Link *link) {
     TextVec phdrs = {0};
     bool follows_relro = false;
     size_t kept = 0;
-    VEC_EACH(step, *steps) {
+    VEC_EACH (step, *steps) {
         OutputSection *output = (*step)->output;
         if (output && output->has_members) {
             flags = output->flags;
@@ -120,7 +121,7 @@ static void drop_needless(Link *link) {
         }
         if (output && is_needless(link, output, follows_relro)) {
             output->is_dropped = true;
-            OUTPUT_EACH_MEMBER(member, output)
+            OUTPUT_EACH_MEMBER (member, output)
                 (*member)->output = NULL;
             continue;
         }
@@ -130,10 +131,12 @@ static void drop_needless(Link *link) {
     steps->count = kept;
 }
 
-static Region *named_region(Task *task, const Link *link, const OutputSection *output, const char *name) {
+static Region *named_region(Task *task, const Link *link, const OutputSection *output,
+                            const char *name) {
     Region *region = eval_region(link, name);
     if (!region)
-        source_error(task, output->spec->place, "script-region", "memory region '%s' not declared", name);
+        source_error(task, output->spec->place, "script-region", "memory region '%s' not declared",
+                     name);
     return region;
 }
 
@@ -146,7 +149,7 @@ static bool fits_region(const RegionSpec *spec, uint32_t flags) {
 // An orphan stays in the region that the section before it named.
 static void assign_regions(Task *task, const Link *link) {
     Region *named = NULL;
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
         const OutputSpec *spec = output->spec;
         if (spec && spec->load_region)
@@ -160,11 +163,12 @@ static void assign_regions(Task *task, const Link *link) {
             continue;
         }
         output->region = named;
-        VEC_EACH(region, link->layout.regions)
+        VEC_EACH (region, link->layout.regions)
             if (!output->region && fits_region(region->spec, output->flags))
                 output->region = region;
         if (!output->region && link->layout.regions.count) {
-            diag_error(task, "script-region", "no memory region specified for section '%s'", output->name);
+            diag_error(task, "script-region", "no memory region specified for section '%s'",
+                       output->name);
             diag_note(task, "name one with >REGION, or give a region attributes that fit it");
         }
     }
@@ -176,13 +180,13 @@ void order_sections(Task *task, Link *link) {
     bool is_final = !link->config->relocatable;
     if (is_final && !link->script.has_sections)
         rank_sort_all(task, link);
-    VEC_EACH(insertion, link->script.insertions)
+    VEC_EACH (insertion, link->script.insertions)
         apply_insertion(task, &layout->steps, insertion);
     drop_needless(link);
     if (is_final && link->script.has_sections)
         rank_place_orphans(task, link);
     VEC_RESERVE(task, layout->sections, layout->steps.count);
-    VEC_EACH(step, layout->steps)
+    VEC_EACH (step, layout->steps)
         if ((*step)->output)
             VEC_PUSH(task, layout->sections, (*step)->output);
     assign_regions(task, link);

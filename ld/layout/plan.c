@@ -44,8 +44,8 @@ void plan_add_member(Task *task, OutputSection *output, Section *section) {
 
 // Whether it is just bytes, or the lack of them, to whoever reads the output.
 static bool mixes_with_data(uint32_t type) {
-    return type == SHT_PROGBITS || type == SHT_NOBITS || type == SHT_NOTE || type == SHT_INIT_ARRAY ||
-           type == SHT_FINI_ARRAY || type == SHT_PREINIT_ARRAY;
+    return type == SHT_PROGBITS || type == SHT_NOBITS || type == SHT_NOTE ||
+           type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY || type == SHT_PREINIT_ARRAY;
 }
 
 static void merge_type(Task *task, OutputSection *output, const Section *member) {
@@ -55,7 +55,8 @@ static void merge_type(Task *task, OutputSection *output, const Section *member)
         output->type = member->type;
         return;
     }
-    if (output->has_fixed_type || !mixes_with_data(output->type) || !mixes_with_data(member->type)) {
+    if (output->has_fixed_type || !mixes_with_data(output->type) ||
+        !mixes_with_data(member->type)) {
         diag_error(task, "section-type", "section type mismatch for %s", member->name);
         diag_note(task, "%s has type 0x%x", section_label(task, member), member->type);
         diag_note(task, "output section %s has type 0x%x", output->name, output->type);
@@ -64,7 +65,7 @@ static void merge_type(Task *task, OutputSection *output, const Section *member)
 }
 
 void plan_describe(Task *task, const Link *link, OutputSection *output) {
-    OUTPUT_EACH_MEMBER(member, output) {
+    OUTPUT_EACH_MEMBER (member, output) {
         merge_type(task, output, *member);
         if (!output->has_members || output->entsize != (*member)->entsize)
             output->entsize = output->has_members ? 0 : (*member)->entsize;
@@ -89,8 +90,9 @@ static Step *plan_assignment(const Planner *planner, const Command *command) {
 // Patterns that do not sort share a step, so that their sections stay in input order together.
 static void plan_rule(const Planner *planner, OutputSection *output, const Command *command) {
     Step *step = NULL;
-    VEC_EACH(pattern, command->rule->patterns) {
-        if (!step || pattern->outer_sort != SORT_DEFAULT || pattern[-1].outer_sort != SORT_DEFAULT) {
+    VEC_EACH (pattern, command->rule->patterns) {
+        if (!step || pattern->outer_sort != SORT_DEFAULT ||
+            pattern[-1].outer_sort != SORT_DEFAULT) {
             step = new_step(planner->task, STEP_MEMBERS, command);
             VEC_PUSH(planner->task, output->steps, step);
         }
@@ -102,7 +104,8 @@ static void plan_rule(const Planner *planner, OutputSection *output, const Comma
 static Step *plan_simple(const Planner *planner, const Command *command) {
     if (command->kind == COMMAND_ASSIGN)
         return plan_assignment(planner, command);
-    return new_step(planner->task, command->kind == COMMAND_DATA ? STEP_DATA : STEP_ASSERT, command);
+    return new_step(planner->task, command->kind == COMMAND_DATA ? STEP_DATA : STEP_ASSERT,
+                    command);
 }
 
 static Step *plan_spec(const Planner *planner, const OutputSpec *spec) {
@@ -110,7 +113,7 @@ static Step *plan_spec(const Planner *planner, const OutputSpec *spec) {
     OutputSection *output = step->output;
     output->spec = spec;
     output->phdrs = spec->phdrs;
-    VEC_EACH(command, spec->commands) {
+    VEC_EACH (command, spec->commands) {
         if (command->kind == COMMAND_INPUT)
             plan_rule(planner, output, command);
         else
@@ -125,12 +128,12 @@ static void plan_commands(const Planner *planner) {
     Link *link = planner->link;
     StrMap overwrites = {0};
     StepVec unplaced = {0};
-    VEC_EACH(spec, link->script.overwrites) {
+    VEC_EACH (spec, link->script.overwrites) {
         Step *step = plan_spec(planner, *spec);
         *strmap_slot(task, &overwrites, str_of((*spec)->name)) = step;
         VEC_PUSH(task, unplaced, step);
     }
-    VEC_EACH(command, link->script.commands) {
+    VEC_EACH (command, link->script.commands) {
         if (command->kind != COMMAND_OUTPUT) {
             VEC_PUSH(task, link->layout.steps, plan_simple(planner, command));
             continue;
@@ -142,7 +145,7 @@ static void plan_commands(const Planner *planner) {
         step->output->is_orphan = false;
         VEC_PUSH(task, link->layout.steps, step);
     }
-    VEC_EACH(step, unplaced)
+    VEC_EACH (step, unplaced)
         if ((*step)->output->is_orphan)
             VEC_PUSH(task, link->layout.steps, *step);
 }
@@ -151,8 +154,10 @@ void plan_layout(Task *task, Link *link) {
     const Config *config = link->config;
     Layout *layout = &link->layout;
     bool is_paged = !config->nmagic && !config->omagic;
-    uint64_t common = config->common_page_size.is_set ? config->common_page_size.value : DEFAULT_PAGE_SIZE;
-    layout->page_size = config->max_page_size.is_set ? config->max_page_size.value : DEFAULT_PAGE_SIZE;
+    uint64_t common =
+        config->common_page_size.is_set ? config->common_page_size.value : DEFAULT_PAGE_SIZE;
+    layout->page_size =
+        config->max_page_size.is_set ? config->max_page_size.value : DEFAULT_PAGE_SIZE;
     layout->page_size = is_paged ? layout->page_size : 1;
     layout->common_page_size = min_u64(common, layout->page_size);
     name_output(link, &layout->headers, "");
@@ -160,10 +165,10 @@ void plan_layout(Task *task, Link *link) {
     layout->headers.index = 1; // A symbol here is an address, so it must name some section.
 
     Planner planner = {task, link};
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         if ((*command)->provide)
             *strmap_slot(task, &planner.provided, str_of((*command)->name)) = (void *)*command;
     plan_commands(&planner);
-    VEC_EACH(spec, link->script.regions)
+    VEC_EACH (spec, link->script.regions)
         VEC_PUSH(task, layout->regions, (Region){spec});
 }

@@ -20,8 +20,8 @@ static bool holds(const OutputSection *output, const Synthetic *made) {
 }
 
 static bool is_relro(const Link *link, const OutputSection *output) {
-    static const char *const names[] = {".data.rel.ro", ".bss.rel.ro", ".dynamic",    ".ctors",
-                                        ".dtors",       ".jcr",        ".eh_frame",   ".init_array",
+    static const char *const names[] = {".data.rel.ro", ".bss.rel.ro",   ".dynamic",  ".ctors",
+                                        ".dtors",       ".jcr",          ".eh_frame", ".init_array",
                                         ".fini_array",  ".preinit_array"};
     if (link->config->no_relro || (~output->flags & (SHF_ALLOC | SHF_WRITE)))
         return false;
@@ -51,7 +51,7 @@ static uint32_t rank_of(const OutputSection *output) {
 }
 
 void rank_output(const Link *link, OutputSection *output) {
-    VEC_EACH(start, link->config->section_starts)
+    VEC_EACH (start, link->config->section_starts)
         if (text_equal(start->name, output->name))
             output->start = start;
     output->is_relro = is_relro(link, output);
@@ -115,7 +115,8 @@ static size_t position_for(const Link *link, const OutputSection *orphan, Step *
     // Before its anchor, it would be in the segment or region of some other section.
     bool must_follow = link->script.phdrs.count || link->script.regions.count;
     if (steps[at]->output->rank <= orphan->rank || must_follow) {
-        for (size_t i = ++at; i < end && (!is_anchor(steps[i]) || likeness(orphan, steps[i]) == best); i++)
+        for (size_t i = ++at;
+             i < end && (!is_anchor(steps[i]) || likeness(orphan, steps[i]) == best); i++)
             at = is_anchor(steps[i]) ? i + 1 : at;
     } else {
         while (at > first && !is_anchor(steps[at - 1]))
@@ -145,7 +146,8 @@ void rank_place_orphans(Task *task, Link *link) {
     Step **moving = RAW_ARRAY(task, Step *, count - placed);
     for (size_t alike; placed < count; placed += alike) {
         const OutputSection *orphan = steps[placed]->output;
-        for (alike = 1; placed + alike < count && steps[placed + alike]->output->rank == orphan->rank;)
+        for (alike = 1;
+             placed + alike < count && steps[placed + alike]->output->rank == orphan->rank;)
             alike++;
         size_t at = position_for(link, orphan, steps, first, placed);
         memcpy(moving, steps + placed, alike * sizeof *steps);

@@ -18,11 +18,12 @@ static void cover(Segment *segment, OutputSection *output) {
 }
 
 static uint32_t permissions_of(const OutputSection *output) {
-    return PF_R | (output->flags & SHF_WRITE ? PF_W : 0) | (output->flags & SHF_EXECINSTR ? PF_X : 0);
+    return PF_R | (output->flags & SHF_WRITE ? PF_W : 0) |
+           (output->flags & SHF_EXECINSTR ? PF_X : 0);
 }
 
 static void cover_named(Task *task, Link *link, OutputSection *output, const char *name) {
-    VEC_EACH(segment, link->layout.segments) {
+    VEC_EACH (segment, link->layout.segments) {
         if (!text_equal((*segment)->spec->name, name))
             continue;
         cover(*segment, output);
@@ -38,7 +39,7 @@ static void cover_named(Task *task, Link *link, OutputSection *output, const cha
 static void follow_script(Task *task, Link *link) {
     Evaluator evaluator = {task, link, .reports = true};
     TextVec names = {0};
-    VEC_EACH(spec, link->script.phdrs) {
+    VEC_EACH (spec, link->script.phdrs) {
         uint32_t flags = spec->flags ? (uint32_t)eval(&evaluator, spec->flags).number : PF_R;
         Segment *segment = add_segment(task, link, spec->type, flags);
         segment->spec = spec;
@@ -46,12 +47,12 @@ static void follow_script(Task *task, Link *link) {
         if (spec->type == PT_LOAD && !names.count)
             VEC_PUSH(task, names, spec->name);
     }
-    VEC_EACH(output, link->layout.sections) {
+    VEC_EACH (output, link->layout.sections) {
         if ((*output)->phdrs.count)
             names = (*output)->phdrs;
         else if (!((*output)->flags & SHF_ALLOC))
             continue;
-        VEC_EACH(name, names)
+        VEC_EACH (name, names)
             cover_named(task, link, *output, *name);
     }
 }
@@ -77,7 +78,8 @@ static bool continues(const Link *link, const Segment *load, const OutputSection
     if (load->last->is_relro && !output->is_relro)
         return false;
     // Bytes after SHT_NOBITS would put all its zeros into the file.
-    return link->script.has_sections || output->type == SHT_NOBITS || load->last->type != SHT_NOBITS;
+    return link->script.has_sections || output->type == SHT_NOBITS ||
+           load->last->type != SHT_NOBITS;
 }
 
 static void add_loads(Task *task, Link *link) {
@@ -89,7 +91,7 @@ static void add_loads(Task *task, Link *link) {
         load = add_segment(task, link, PT_LOAD, PF_R);
         load->has_headers = true;
     }
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
         if (!(output->flags & SHF_ALLOC))
             continue;
@@ -106,14 +108,14 @@ static void add_loads(Task *task, Link *link) {
 static void add_relro(Task *task, Link *link) {
     Segment *relro = NULL;
     bool has_ended = false;
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
         has_ended |= relro && output->flags & SHF_ALLOC && !output->is_relro;
         if (!output->is_relro)
             continue;
         if (has_ended) {
-            diag_error(task, "relro-split", "section: %s is not contiguous with other relro sections",
-                       output->name);
+            diag_error(task, "relro-split",
+                       "section: %s is not contiguous with other relro sections", output->name);
             diag_note(task, "place it next to %s, or link with -z norelro", relro->last->name);
             continue;
         }
@@ -131,7 +133,7 @@ static void add_table(Task *task, Link *link, uint32_t type, const Synthetic *ta
 
 static void add_notes(Task *task, Link *link) {
     Segment *notes = NULL;
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
         if (output->type != SHT_NOTE || !(output->flags & SHF_ALLOC)) {
             notes = NULL;

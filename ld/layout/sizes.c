@@ -31,7 +31,7 @@ static OutputSection *add_table(Task *task, Link *link, Synthetic *made) {
 
 static void add_relocation_sections(Task *task, Link *link) {
     OutputVec sections = {0};
-    VEC_EACH(output, link->layout.sections) {
+    VEC_EACH (output, link->layout.sections) {
         VEC_PUSH(task, sections, *output);
         Synthetic *made = emit_relocations_of(task, link, *output);
         if (!made)
@@ -47,7 +47,7 @@ static void add_relocation_sections(Task *task, Link *link) {
 static SectionVec add_group_sections(Task *task, Link *link) {
     OutputVec sections = {0};
     SectionVec groups = {0};
-    VEC_EACH(file, link->objects) {
+    VEC_EACH (file, link->objects) {
         for (size_t i = 0; i < (*file)->group_count; i++) {
             Synthetic *made = emit_group(task, link, *file, &(*file)->groups[i]);
             if (made) {
@@ -56,7 +56,7 @@ static SectionVec add_group_sections(Task *task, Link *link) {
             }
         }
     }
-    VEC_EACH(output, link->layout.sections)
+    VEC_EACH (output, link->layout.sections)
         VEC_PUSH(task, sections, *output);
     link->layout.sections = sections;
     return groups;
@@ -75,7 +75,7 @@ static void number_and_name(Task *task, Link *link) {
     VEC_RESERVE(task, names, 256);
     VEC_PUSH(task, names, '\0');
     uint32_t index = 0;
-    VEC_EACH(output, link->layout.sections) {
+    VEC_EACH (output, link->layout.sections) {
         (*output)->index = ++index;
         (*output)->name_offset = (uint32_t)names.count;
         buffer_add(task, &names, (*output)->name, strlen((*output)->name) + 1);
@@ -101,7 +101,7 @@ void size_tables(Task *task, Link *link) {
 
     if (synthetic_is_placed(made->symtab))
         size_symbol_table(task, link);
-    VEC_EACH(group, groups)
+    VEC_EACH (group, groups)
         emit_sign_group((Synthetic *)*group);
     if (synthetic_is_placed(made->dynamic))
         size_dynamic(task, link);

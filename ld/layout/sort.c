@@ -16,7 +16,8 @@ typedef int64_t NumberFn(const Section *section, const void *arg);
 
 static int compare_keyed(const void *left, const void *right) {
     const Keyed *a = left, *b = right;
-    int order = a->name ? strcmp(a->name, b->name) : (a->number > b->number) - (a->number < b->number);
+    int order =
+        a->name ? strcmp(a->name, b->name) : (a->number > b->number) - (a->number < b->number);
     return order ? order : compare_u64(a->position, b->position);
 }
 
@@ -28,7 +29,8 @@ static bool sort_by(Task *task, SectionVec *members, NumberFn *number, const voi
     bool is_sorted = true;
     for (size_t i = 0; i < members->count; i++) {
         Section *section = members->items[i];
-        keyed[i] = (Keyed){section, number ? NULL : section->name, number ? number(section, arg) : 0, i};
+        keyed[i] =
+            (Keyed){section, number ? NULL : section->name, number ? number(section, arg) : 0, i};
         is_sorted = is_sorted && (i == 0 || compare_keyed(&keyed[i - 1], &keyed[i]) < 0);
     }
     if (is_sorted)
@@ -56,8 +58,8 @@ static int64_t priority(const Section *section, const void *arg) {
     uint64_t number;
     if (!dot || !number_parse(str_of(dot + 1), 10, &number) || number > INT32_MAX)
         return DEFAULT_PRIORITY;
-    bool is_backwards = dot - section->name == 6 &&
-                        (text_after(section->name, ".ctors") || text_after(section->name, ".dtors"));
+    bool is_backwards = dot - section->name == 6 && (text_after(section->name, ".ctors") ||
+                                                     text_after(section->name, ".dtors"));
     return is_backwards ? DEFAULT_PRIORITY - 1 - (int64_t)number : (int64_t)number;
 }
 
@@ -75,7 +77,7 @@ static void sort_by_key(Task *task, SectionVec *members, SortKey key) {
 
 static void sort_by_rules(Task *task, const Link *link) {
     const Step *done = NULL;
-    VEC_EACH(match, link->layout.matches) {
+    VEC_EACH (match, link->layout.matches) {
         const SectionPattern *pattern = match->pattern;
         if (match->step == done || pattern->outer_sort == SORT_NONE)
             continue;
@@ -134,11 +136,11 @@ static void rank_run(Task *task, void *arg, size_t item) {
     for (uint32_t i = run->first; i < run->end; i++) {
         bool is_local = i < file->first_global;
         const Symbol *global = is_local ? NULL : file_global(file, i);
-        const Section *section = is_local                          ? file_symbol_section(file, i)
+        const Section *section = is_local                         ? file_symbol_section(file, i)
                                  : global->kind == SYMBOL_DEFINED ? global->section
                                                                   : NULL;
-        Wanted *wanted = strmap_get(&ordering->by_name,
-                                    is_local ? str_of(file_symbol_name(file, i)) : symbol_name(global));
+        Wanted *wanted = strmap_get(&ordering->by_name, is_local ? str_of(file_symbol_name(file, i))
+                                                                 : symbol_name(global));
         if (!wanted || !section || !section_has_address(section) || section->pieces)
             continue;
         wanted->is_found = true;
@@ -158,9 +160,10 @@ static void rank_sections(Task *task, Ordering *ordering) {
     read_ordering(task, ordering, link->symbol_order);
     ordering->ranks = NEW_ARRAY(task, _Atomic uint32_t, link->section_count);
     parallel_for(task, link->symbol_runs.count, link->symbol_count * 50, rank_run, ordering);
-    VEC_EACH(wanted, ordering->in_order)
+    VEC_EACH (wanted, ordering->in_order)
         if (!(*wanted)->is_found && !link->config->no_warn_symbol_ordering)
-            diag_warn(task, "symbol-ordering", "%s: no such symbol in a section that can be ordered: %s",
+            diag_warn(task, "symbol-ordering",
+                      "%s: no such symbol in a section that can be ordered: %s",
                       link->symbol_order->name, (*wanted)->name);
 }
 
@@ -179,13 +182,13 @@ void sort_members(Task *task, Link *link) {
     Ordering ordering = {link};
     if (link->symbol_order)
         rank_sections(task, &ordering);
-    VEC_EACH(top, link->layout.steps) {
+    VEC_EACH (top, link->layout.steps) {
         OutputSection *output = (*top)->output;
         // Code in .init and .fini runs straight through from one member to the next.
         if (!output || text_equal(output->name, ".init") || text_equal(output->name, ".fini"))
             continue;
         NumberFn *by_default = default_order(link, output->name);
-        VEC_EACH(step, output->steps) {
+        VEC_EACH (step, output->steps) {
             if (ordering.ranks)
                 sort_by(task, &(*step)->members, falling_rank, &ordering);
             if (by_default)
@@ -203,7 +206,7 @@ static int64_t described_position(const Section *section, const void *arg) {
 
 bool sort_descriptions(Task *task, OutputSection *output) {
     bool moved = false;
-    VEC_EACH(step, output->steps)
+    VEC_EACH (step, output->steps)
         moved |= sort_by(task, &(*step)->members, described_position, NULL);
     return moved;
 }

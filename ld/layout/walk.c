@@ -34,7 +34,7 @@ static void move_dot(Walk *walk, const Step *step, const OutputSection *inside) 
 
 static void place_members(Walk *walk, const Step *step, const OutputSection *output) {
     uint64_t dot = walk->at.dot;
-    VEC_EACH(member, step->members) {
+    VEC_EACH (member, step->members) {
         dot = align_up(dot, section_align(*member));
         (*member)->offset = dot - output->address;
         dot += (*member)->size;
@@ -66,9 +66,9 @@ static uint64_t next_page(const Walk *walk, const OutputSection *output) {
     const Link *link = walk->at.link;
     uint64_t page = link->layout.page_size, dot = walk->at.dot;
     uint32_t previous_flags = walk->previous_load ? walk->previous_load->flags : PF_R;
-    bool is_separate = link->config->separate == SEPARATE_LOADABLE ||
-                       (link->config->separate == SEPARATE_CODE &&
-                        (previous_flags ^ output->load->flags) & PF_X);
+    bool is_separate =
+        link->config->separate == SEPARATE_LOADABLE ||
+        (link->config->separate == SEPARATE_CODE && (previous_flags ^ output->load->flags) & PF_X);
     return align_up(dot, page) + (is_separate ? 0 : dot % page);
 }
 
@@ -81,7 +81,8 @@ static uint64_t start_of(Walk *walk, const OutputSection *output) {
     if (output->region)
         walk->at.dot = output->region->next;
     if (output->start || (spec && spec->address)) {
-        uint64_t address = output->start ? output->start->address : eval(&walk->at, spec->address).number;
+        uint64_t address =
+            output->start ? output->start->address : eval(&walk->at, spec->address).number;
         return walk->at.link->script.has_sections ? address : align_up(address, output->align);
     }
     if (walk->at.link->config->relocatable)
@@ -112,7 +113,8 @@ static void occupy(const Walk *walk, Region *region, const OutputSection *output
         return;
     if (start < region->origin)
         diag_error(walk->at.task, "region-full",
-                   "section '%s' at 0x%" PRIx64 " lies below region '%s', which starts at 0x%" PRIx64,
+                   "section '%s' at 0x%" PRIx64
+                   " lies below region '%s', which starts at 0x%" PRIx64,
                    output->name, start, region->spec->name, region->origin);
     else if (used > region->length)
         diag_error(walk->at.task, "region-full",
@@ -144,12 +146,13 @@ static void place_output(Walk *walk, OutputSection *output) {
     set_load_address(walk, output);
     if (output->spec && output->spec->fill)
         output->fill = __builtin_bswap32((uint32_t)eval(&walk->at, output->spec->fill).number);
-    VEC_EACH(step, output->steps)
+    VEC_EACH (step, output->steps)
         run_step(walk, *step, output);
     output->size = walk->at.dot - output->address;
     if (walk->at.dot < output->address && walk->at.reports)
-        diag_error(walk->at.task, "too-large", "section %s at 0x%" PRIx64 " exceeds the address space",
-                   output->name, output->address);
+        diag_error(walk->at.task, "too-large",
+                   "section %s at 0x%" PRIx64 " exceeds the address space", output->name,
+                   output->address);
     // The padding takes up the rest of its page, but the next segment has a new page anyway.
     if (link->synthetic.relro_padding && link->synthetic.relro_padding->section.output == output)
         output->size = align_up(walk->at.dot, link->layout.common_page_size) - output->address;
@@ -168,7 +171,7 @@ uint64_t walk_steps(Task *task, Link *link, bool reports) {
     Layout *layout = &link->layout;
     Walk walk = {{task, link, .reports = reports}};
     eval_restart(link);
-    VEC_EACH(region, layout->regions) {
+    VEC_EACH (region, layout->regions) {
         region->next = region->origin = eval(&walk.at, region->spec->origin).number;
         region->length = eval(&walk.at, region->spec->length).number;
         note(&walk, region->origin + 3 * region->length);
@@ -180,7 +183,7 @@ uint64_t walk_steps(Task *task, Link *link, bool reports) {
         layout->headers.address = is_fixed ? EXECUTABLE_BASE : config->image_base.value;
         walk.at.dot = layout->headers.address + layout_header_size(layout);
     }
-    VEC_EACH(step, layout->steps) {
+    VEC_EACH (step, layout->steps) {
         if ((*step)->output)
             place_output(&walk, (*step)->output);
         else

@@ -73,7 +73,7 @@ typedef struct SharedInfo {
     bool is_needed;
     bool has_dependencies;      // It names other shared objects, which may define what it lacks.
     const char **version_names; // By symbol index; null where there is none.
-    bool *is_superseded; // By symbol index: name@version, which the bare name does not mean.
+    bool *is_superseded;        // By symbol index: name@version, which the bare name does not mean.
 } SharedInfo;
 
 // "a.o" or "libx.a(a.o)"

@@ -18,7 +18,7 @@ typedef struct {
 } SectionLoop;
 
 static void visit_list(Task *task, const SectionLoop *loop, const SectionVec *sections) {
-    VEC_EACH(section, *sections)
+    VEC_EACH (section, *sections)
         if (section_state(*section) != SECTION_DISCARDED)
             loop->fn(task, loop->arg, *section);
 }
@@ -31,13 +31,14 @@ static void visit_run(Task *task, void *arg, size_t item) {
         visit_list(task, loop, &link->made_sections);
         return;
     }
-    RUN_EACH_SECTION(section, &link->section_runs.items[item])
+    RUN_EACH_SECTION (section, &link->section_runs.items[item])
         if (section_state(section) != SECTION_DISCARDED)
             loop->fn(task, loop->arg, section);
 }
 
 void link_for_sections(Task *task, Link *link, uint64_t cost, SectionFn *fn, void *arg) {
-    parallel_for(task, link->section_runs.count + 1, cost, visit_run, &(SectionLoop){link, fn, arg});
+    parallel_for(task, link->section_runs.count + 1, cost, visit_run,
+                 &(SectionLoop){link, fn, arg});
 }
 
 const char *link_name_label(Task *task, const Link *link, const char *name) {

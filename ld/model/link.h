@@ -86,13 +86,13 @@ struct Link {
     FileVec shared_objects;
     InputFile *internal; // Owns the symbols that the linker defines. Not in `objects`.
     size_t internal_capacity;
-    SymbolVec roots; // Named by an option or a script.
+    SymbolVec roots;                  // Named by an option or a script.
     VEC(const Command *) assignments; // To symbols, in order; a PROVIDE only if it takes effect.
     const char *entry_name;
 
     // index_files
     RunVec section_runs; // Over `objects`.
-    RunVec symbol_runs; // Over `objects`, then from export_symbols on over `internal` too.
+    RunVec symbol_runs;  // Over `objects`, then from export_symbols on over `internal` too.
     size_t section_count, symbol_count; // Totals, for the cost of loops.
     size_t global_count, loaded_reloc_count, split_bytes;
 

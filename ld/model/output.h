@@ -52,13 +52,13 @@ struct OutputSection {
     uint64_t align;
     uint32_t fill; // Repeated, little-endian, in the gaps between members.
     bool has_members, is_relro, is_dropped;
- bool has_pieces, has_made; // Some member is mergeable; some is synthetic.
- bool is_orphan; // No SECTIONS command gives its position.
- bool has_fixed_type; // By (NOLOAD) or (TYPE=).
-    bool starts_page;   // It opens a segment, so the default layout moves it to a new page.
-    bool is_referenced; // By a script expression, which keeps it even when empty.
+    bool has_pieces, has_made; // Some member is mergeable; some is synthetic.
+    bool is_orphan;            // No SECTIONS command gives its position.
+    bool has_fixed_type;       // By (NOLOAD) or (TYPE=).
+    bool starts_page;          // It opens a segment, so the default layout moves it to a new page.
+    bool is_referenced;        // By a script expression, which keeps it even when empty.
     uint32_t rank;
- const SectionStart *start; // From --section-start or -Ttext.
+    const SectionStart *start; // From --section-start or -Ttext.
 
     Region *region, *load_region;
     TextVec phdrs;

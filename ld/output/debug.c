@@ -32,7 +32,8 @@ static void pack_block(Task *task, void *arg, size_t item) {
 static Str zlib_trailer(Task *task, const Packing *packing) {
     uLong checksum = 1;
     for (size_t i = 0; i < packing->block_count; i++)
-        checksum = adler32_combine(checksum, packing->checksums[i], (z_off_t)plain_block(packing, i).size);
+        checksum =
+            adler32_combine(checksum, packing->checksums[i], (z_off_t)plain_block(packing, i).size);
     char *trailer = arena_alloc(task, sizeof(uint32_t), 1);
     store32(trailer, __builtin_bswap32((uint32_t)checksum));
     return (Str){trailer, sizeof(uint32_t)};
@@ -55,7 +56,8 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
     parallel_for(task, count, output->size * COST_PER_BYTE, pack_block, &packing);
 
     Elf64_Chdr *header = NEW(task, Elf64_Chdr);
-    *header = (Elf64_Chdr){.ch_type = codec, .ch_size = output->size, .ch_addralign = output->align};
+    *header =
+        (Elf64_Chdr){.ch_type = codec, .ch_size = output->size, .ch_addralign = output->align};
     VEC_PUSH(task, output->compressed, (Str){(const char *)header, sizeof *header});
     if (codec == CODEC_ZLIB)
         VEC_PUSH(task, output->compressed, STR("\x78\x01"));
@@ -65,7 +67,7 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
         VEC_PUSH(task, output->compressed, zlib_trailer(task, &packing));
 
     uint64_t size = 0;
-    VEC_EACH(block, output->compressed)
+    VEC_EACH (block, output->compressed)
         size += block->size;
     if (size >= output->size) {
         output->compressed.items[0] = packing.plain;
@@ -80,7 +82,7 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
 void compress_debug(Task *task, Link *link) {
     if (link->config->compress_debug == CODEC_NONE)
         return;
-    VEC_EACH(at, link->layout.sections) {
+    VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
         if (!(output->flags & SHF_ALLOC) && output->type == SHT_PROGBITS && output->size &&
             text_after(output->name, ".debug_"))

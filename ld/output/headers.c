@@ -30,7 +30,7 @@ Str headers_of_file(Task *task, const Link *link) {
         .e_shstrndx = names_index(link) < SHN_LORESERVE ? (uint16_t)names_index(link) : SHN_XINDEX,
     };
     Elf64_Phdr *next = (Elf64_Phdr *)(header + 1);
-    VEC_EACH(at, layout->segments) {
+    VEC_EACH (at, layout->segments) {
         const Segment *segment = *at;
         *next++ = (Elf64_Phdr){segment->type,        segment->flags,        segment->offset,
                                segment->address,     segment->load_address, segment->file_size,
@@ -40,7 +40,7 @@ Str headers_of_file(Task *task, const Link *link) {
 }
 
 static const Section *first_member(const OutputSection *output) {
-    OUTPUT_EACH_MEMBER(member, output)
+    OUTPUT_EACH_MEMBER (member, output)
         return *member;
     return NULL;
 }
@@ -55,7 +55,8 @@ static Elf64_Shdr header_of(const OutputSection *output) {
                          .sh_addralign = output->align,
                          .sh_entsize = output->entsize};
     const Section *first = first_member(output);
-    const Synthetic *made = first && first->kind == SECTION_SYNTHETIC ? (const Synthetic *)first : NULL;
+    const Synthetic *made =
+        first && first->kind == SECTION_SYNTHETIC ? (const Synthetic *)first : NULL;
     const Section *linked = made ? made->linked : first ? section_described(first) : NULL;
     if (linked && section_placed(linked)->output)
         header.sh_link = section_placed(linked)->output->index;
@@ -71,7 +72,7 @@ Str headers_of_sections(Task *task, const Link *link) {
         .sh_size = count < SHN_LORESERVE ? 0 : count,
         .sh_link = names_index(link) < SHN_LORESERVE ? 0 : names_index(link),
         .sh_info = layout->segments.count < PN_XNUM ? 0 : (uint32_t)layout->segments.count};
-    VEC_EACH(output, layout->sections)
+    VEC_EACH (output, layout->sections)
         headers[(*output)->index] = header_of(*output);
     return (Str){(const char *)headers, count * sizeof *headers};
 }

@@ -32,7 +32,8 @@ static void end_range(SectionRange *range) {
     for (; low > range->first_reloc && range->end < section->size; low++) {
         const ElfReloc *last = section_raw_reloc(section, low - 1);
         const amdgpu_reloc *row = amdgpu_reloc_by_type(last->r_type);
-        range->end = min_u64(max_u64(range->end, last->r_offset + (row ? row->bytes : 0)), section->size);
+        range->end =
+            min_u64(max_u64(range->end, last->r_offset + (row ? row->bytes : 0)), section->size);
         if (low == section->reloc_count || section_raw_reloc(section, low)->r_offset >= range->end)
             break;
     }
@@ -45,8 +46,9 @@ static void add_input(Task *task, SliceVec *slices, const Section *section, uint
     do {
         if (is_cut)
             end_range(&range);
-        VEC_PUSH(task, *slices,
-                 (Slice){offset + range.start, range.end - range.start, SLICE_INPUT, .input = range});
+        VEC_PUSH(
+            task, *slices,
+            (Slice){offset + range.start, range.end - range.start, SLICE_INPUT, .input = range});
         range.start = range.end;
         range.first_reloc = range.end_reloc;
     } while (range.start < section->size);
@@ -58,8 +60,8 @@ static void add_parts(Task *task, SliceVec *slices, const Synthetic *made, uint6
     for (size_t i = 0; i < made->part_count; i++)
         if (starts[i + 1] > starts[i])
             VEC_PUSH(task, *slices,
-                     (Slice){offset + starts[i], starts[i + 1] - starts[i], SLICE_PART, .made = made,
-                             .part = i});
+                     (Slice){offset + starts[i], starts[i + 1] - starts[i], SLICE_PART,
+                             .made = made, .part = i});
 }
 
 static void add_member(Task *task, SliceVec *slices, const Section *section, uint64_t offset) {
@@ -84,14 +86,14 @@ static void add_fill(Task *task, SliceVec *slices, uint32_t fill, uint64_t origi
 
 void slices_add_output(Task *task, SliceVec *slices, const OutputSection *output, uint64_t offset) {
     if (output->compressed.count) {
-        VEC_EACH(block, output->compressed) {
+        VEC_EACH (block, output->compressed) {
             slices_add_bytes(task, slices, offset, *block);
             offset += block->size;
         }
         return;
     }
     uint64_t origin = offset, done = offset;
-    VEC_EACH(at, output->steps) {
+    VEC_EACH (at, output->steps) {
         const Step *step = *at;
         if (step->kind == STEP_DATA) {
             uint64_t start = offset + (step->address - output->address);
@@ -99,7 +101,7 @@ void slices_add_output(Task *task, SliceVec *slices, const OutputSection *output
             slices_add_bytes(task, slices, start, (Str){(const char *)&step->data, step->size});
             done = start + step->size;
         }
-        VEC_EACH(member, step->members) {
+        VEC_EACH (member, step->members) {
             add_fill(task, slices, output->fill, origin, done, offset + (*member)->offset);
             add_member(task, slices, *member, offset + (*member)->offset);
             origin = done = offset + (*member)->offset + (*member)->size;
@@ -110,7 +112,7 @@ void slices_add_output(Task *task, SliceVec *slices, const OutputSection *output
 
 ChunkVec slices_chunk(Task *task, const SliceVec *slices) {
     ChunkVec chunks = {0};
-    VEC_EACH(slice, *slices) {
+    VEC_EACH (slice, *slices) {
         Chunk *last = chunks.count ? &chunks.items[chunks.count - 1] : NULL;
         if (last && slice->offset + slice->size - last->offset <= CHUNK_SIZE) {
             last->end = slice + 1;
@@ -169,8 +171,10 @@ static void render_in_place(Task *task, void *arg, size_t item) {
     chunk_render(task, rendering->link, chunk, rendering->image + chunk->offset);
 }
 
-void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, char *image, uint64_t size) {
+void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, char *image,
+                       uint64_t size) {
     uint64_t end = end_of_chunks(chunks, chunks->count);
     memset(image + end, 0, size - end);
-    parallel_for(task, chunks->count, chunks_cost(size), render_in_place, &(Rendering){link, chunks, image});
+    parallel_for(task, chunks->count, chunks_cost(size), render_in_place,
+                 &(Rendering){link, chunks, image});
 }

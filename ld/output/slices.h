@@ -40,7 +40,8 @@ ChunkVec slices_chunk(Task *task, const SliceVec *slices);
 void chunk_render(Task *task, const Link *link, const Chunk *chunk, char *to);
 
 // Renders into `image`, the gaps and the rest up to `size` as zeros.
-void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, char *image, uint64_t size);
+void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, char *image,
+                       uint64_t size);
 
 // What rendering costs, for parallel_for.
 static inline uint64_t chunks_cost(uint64_t size) {

@@ -14,7 +14,8 @@ typedef struct {
 
 static int compare_offsets(const void *left, const void *right) {
     const OutputSection *a = *(OutputSection *const *)left, *b = *(OutputSection *const *)right;
-    return a->offset != b->offset ? compare_u64(a->offset, b->offset) : compare_u64(a->index, b->index);
+    return a->offset != b->offset ? compare_u64(a->offset, b->offset)
+                                  : compare_u64(a->index, b->index);
 }
 
 static SliceVec slice_file(Task *task, const Link *link) {
@@ -24,13 +25,13 @@ static SliceVec slice_file(Task *task, const Link *link) {
     size_t members = 2;
     bool is_sorted = true;
     VEC_RESERVE(task, outputs, layout->sections.count);
-    VEC_EACH(at, layout->sections) {
+    VEC_EACH (at, layout->sections) {
         OutputSection *output = *at;
         if (output->type == SHT_NOBITS || !(is_elf || output->flags & SHF_ALLOC))
             continue;
         is_sorted &= !outputs.count || outputs.items[outputs.count - 1]->offset <= output->offset;
         VEC_PUSH(task, outputs, output);
-        VEC_EACH(step, output->steps)
+        VEC_EACH (step, output->steps)
             members += (*step)->members.count;
     }
     if (!is_sorted)
@@ -40,10 +41,11 @@ static SliceVec slice_file(Task *task, const Link *link) {
     VEC_RESERVE(task, slices, members + 8 * link->symbol_runs.count);
     if (is_elf)
         slices_add_bytes(task, &slices, 0, headers_of_file(task, link));
-    VEC_EACH(output, outputs)
+    VEC_EACH (output, outputs)
         slices_add_output(task, &slices, *output, (*output)->offset);
     if (is_elf)
-        slices_add_bytes(task, &slices, layout->section_table_offset, headers_of_sections(task, link));
+        slices_add_bytes(task, &slices, layout->section_table_offset,
+                         headers_of_sections(task, link));
     return slices;
 }
 

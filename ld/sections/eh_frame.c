@@ -10,10 +10,10 @@ enum { HEADER_SIZE = 12, TABLE_ENTRY_SIZE = 8, COST_PER_RECORD = 40 };
 enum { UDATA4 = 0x03, SDATA4 = 0x0b, PCREL = 0x10, DATAREL = 0x30 };
 
 typedef struct {
-    uint32_t cie;         // A live FDE's, as a piece index.
+    uint32_t cie; // A live FDE's, as a piece index.
     uint32_t first_reloc;
     bool is_live_fde;
-    bool is_resolved;     // A CIE whose `shared_offset` is set.
+    bool is_resolved; // A CIE whose `shared_offset` is set.
     uint32_t shared_offset;
 } Record;
 
@@ -117,7 +117,8 @@ static uint64_t place_records(Task *task, Frames *frames, const Member *member, 
     return size;
 }
 
-static void write_member(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_member(Task *task, const Link *link, const Synthetic *self, size_t part,
+                         char *to) {
     const Frames *frames = self->state;
     if (part == frames->members.count) {
         store32(to, 0);
@@ -159,13 +160,14 @@ static int32_t distance(Task *task, const Section *section, uint64_t address, ui
     return (int32_t)difference;
 }
 
-static void write_header(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_header(Task *task, const Link *link, const Synthetic *self, size_t part,
+                         char *to) {
     (void)part;
     const Frames *frames = self->state;
     const Section *all = &link->synthetic.eh_frame->section;
     uint64_t start = synthetic_address(self);
     TableEntry *table = RAW_ARRAY(task, TableEntry, frames->fde_count), *next = table;
-    VEC_EACH(member, frames->members) {
+    VEC_EACH (member, frames->members) {
         const Section *section = member->section;
         for (size_t i = 0; i < section->piece_count; i++) {
             if (!member->records[i].is_live_fde)
@@ -190,7 +192,7 @@ void merge_frames(Task *task, Link *link) {
     Synthetic *parent = link->synthetic.eh_frame, *header = link->synthetic.eh_frame_hdr;
     Frames *frames = NEW(task, Frames);
     size_t records = 0;
-    VEC_EACH(file, link->objects) {
+    VEC_EACH (file, link->objects) {
         Section *section = (*file)->eh_frame;
         if (!section || !section_is_live(section))
             continue;
@@ -199,7 +201,8 @@ void merge_frames(Task *task, Link *link) {
             continue;
         }
         section->parent = &parent->section;
-        parent->section.align_log2 = (uint8_t)max_u64(parent->section.align_log2, section->align_log2);
+        parent->section.align_log2 =
+            (uint8_t)max_u64(parent->section.align_log2, section->align_log2);
         parent->section.flags |= section->flags & SHF_WRITE;
         records += section->piece_count;
         VEC_PUSH(task, frames->members, (Member){section});
@@ -214,7 +217,7 @@ void merge_frames(Task *task, Link *link) {
         frames->offsets[i + 1] =
             place_records(task, frames, &frames->members.items[i], frames->offsets[i]);
     frames->offsets[count + 1] = frames->offsets[count] + 4;
- synthetic_set_parts(parent, write_member, frames, frames->offsets, count + 1);
+    synthetic_set_parts(parent, write_member, frames, frames->offsets, count + 1);
     if (header) {
         header->section.size = HEADER_SIZE + frames->fde_count * TABLE_ENTRY_SIZE;
         header->write = write_header;

@@ -10,7 +10,8 @@ enum { VISITS_PER_TURN = 512, SECTIONS_PER_ITEM = 32, COST_PER_VISIT = 300 };
 
 typedef struct {
     Link *link;
-    StrMap bounded; // Under -z nostart-stop-gc: a SectionVec for each name that __start_ can follow.
+    StrMap
+        bounded; // Under -z nostart-stop-gc: a SectionVec for each name that __start_ can follow.
     SectionVec frontier;
     SectionVec *leftovers; // By item.
 } Collector;
@@ -47,9 +48,10 @@ static void reach_whole(Marker *marker, Section *section) {
 static void reach_bounded(Marker *marker, const Symbol *symbol) {
     const char *name = text_after(symbol->name, "__start_");
     name = name ? name : text_after(symbol->name, "__stop_");
-    const SectionVec *sections = name ? strmap_get(&marker->collector->bounded, str_of(name)) : NULL;
+    const SectionVec *sections =
+        name ? strmap_get(&marker->collector->bounded, str_of(name)) : NULL;
     if (sections)
-        VEC_EACH(section, *sections)
+        VEC_EACH (section, *sections)
             reach_whole(marker, *section);
 }
 
@@ -119,7 +121,8 @@ static void reach_from_frames(Marker *marker, const Section *section) {
 }
 
 static bool is_root(const Section *section) {
-    static const char *const stems[] = {".init", ".fini", ".jcr", ".ctors", ".dtors", ".init_array"};
+    static const char *const stems[] = {".init",  ".fini",  ".jcr",
+                                        ".ctors", ".dtors", ".init_array"};
     if (section->is_kept || section->flags & SHF_GNU_RETAIN)
         return true;
     if (section->flags & SHF_LINK_ORDER)
@@ -162,7 +165,7 @@ static void mark_roots(Task *task, void *arg, size_t item) {
     Marker marker = {task, arg};
     const Link *link = marker.collector->link;
     if (item < link->section_runs.count) {
-        RUN_EACH_SECTION(section, &link->section_runs.items[item]) {
+        RUN_EACH_SECTION (section, &link->section_runs.items[item]) {
             if (section_state(section) == SECTION_DISCARDED)
                 continue;
             if (section->kind == SECTION_EH_FRAME)
@@ -171,7 +174,7 @@ static void mark_roots(Task *task, void *arg, size_t item) {
                 reach_whole(&marker, section);
         }
     } else {
-        VEC_EACH(symbol, link->listed[item - link->section_runs.count])
+        VEC_EACH (symbol, link->listed[item - link->section_runs.count])
             if (symbol_is_defined(*symbol) && symbol_has(*symbol, SYMBOL_EXPORTED))
                 reach_symbol(&marker, *symbol);
     }
@@ -198,7 +201,7 @@ static void run_round(Task *task, Collector *collector, size_t items, uint64_t c
     else
         parallel_for(task, items, cost, fn, collector);
     for (size_t i = 0; i < items; i++)
-        VEC_EACH(section, collector->leftovers[i])
+        VEC_EACH (section, collector->leftovers[i])
             VEC_PUSH(task, *next, *section);
 }
 
@@ -214,7 +217,7 @@ static void drain(Marker *marker) {
 }
 
 static void reach_descriptions(Marker *marker) {
-    VEC_EACH(file, marker->collector->link->objects) {
+    VEC_EACH (file, marker->collector->link->objects) {
         for (size_t i = 0; (*file)->has_link_order && i < (*file)->section_count; i++) {
             marker->from = section_described(&(*file)->sections[i]);
             if (marker->from && section_is_live(marker->from))
@@ -224,8 +227,8 @@ static void reach_descriptions(Marker *marker) {
 }
 
 static void index_bounded_sections(Task *task, Collector *collector) {
-    VEC_EACH(run, collector->link->section_runs) {
-        RUN_EACH_SECTION(section, run) {
+    VEC_EACH (run, collector->link->section_runs) {
+        RUN_EACH_SECTION (section, run) {
             if (!section_name_is_identifier(section->name))
                 continue;
             void **sections = strmap_slot(task, &collector->bounded, str_of(section->name));
@@ -245,13 +248,14 @@ static void collect_garbage(Task *task, Link *link) {
     link_for_sections(task, link, link->section_count * 10, presume_dead, NULL);
 
     Marker marker = {task, &collector};
-    VEC_EACH(symbol, link->roots)
+    VEC_EACH (symbol, link->roots)
         reach_symbol(&marker, *symbol);
-    VEC_EACH(section, link->commons)
+    VEC_EACH (section, link->commons)
         if ((*section)->is_kept)
             reach(&marker, *section);
     run_round(task, &collector, link->section_runs.count + link->symbol_runs.count,
-              link->section_count * 20 + link->loaded_reloc_count * 20, mark_roots, &marker.pending);
+              link->section_count * 20 + link->loaded_reloc_count * 20, mark_roots,
+              &marker.pending);
     do {
         drain(&marker);
         reach_descriptions(&marker);
@@ -261,7 +265,7 @@ static void collect_garbage(Task *task, Link *link) {
 void mark_live(Task *task, Link *link) {
     if (link->config->gc_sections)
         collect_garbage(task, link);
-    VEC_EACH(file, link->objects) {
+    VEC_EACH (file, link->objects) {
         for (size_t i = 0; (*file)->has_link_order && i < (*file)->section_count; i++) {
             const Section *described = section_described(&(*file)->sections[i]);
             if (described && !section_is_live(described) && section_is_live(&(*file)->sections[i]))

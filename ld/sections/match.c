@@ -7,7 +7,7 @@
 typedef struct {
     Link *link;
     GlobIndex names;
-    IndexVec owners; // By name: its match.
+    IndexVec owners;             // By name: its match.
     const OutputSection *failed; // When set, only the sections that it took are matched again.
 } Matcher;
 
@@ -75,7 +75,7 @@ static void probe_section(Task *task, void *arg, Section *section) {
 // ONLY_IF_RO and ONLY_IF_RW: an output section that fails gives its sections to later rules.
 static void apply_constraints(Task *task, Matcher *matcher, uint64_t cost) {
     Link *link = matcher->link;
-    VEC_EACH(step, link->layout.steps) {
+    VEC_EACH (step, link->layout.steps) {
         OutputSection *output = (*step)->output;
         if (!output || output->spec->constraint == ONLY_ALWAYS)
             continue;
@@ -98,8 +98,10 @@ static void apply_rule(Task *task, void *arg, Section *section) {
     if (!output_is_discard(match->output))
         return;
     const Synthetics *made = &link->synthetic;
-    bool is_symbols = made->symtab && (section == &made->symtab->section || section == &made->strtab->section);
-    if (section == &made->shstrtab->section || (is_symbols && config_keeps_relocations(link->config)))
+    bool is_symbols =
+        made->symtab && (section == &made->symtab->section || section == &made->strtab->section);
+    if (section == &made->shstrtab->section ||
+        (is_symbols && config_keeps_relocations(link->config)))
         source_error(task, match->step->command->place, "discarded-table",
                      "discarding %s section is not allowed", section->name);
     section_set_state(section, SECTION_DISCARDED);
@@ -112,7 +114,7 @@ void match_sections(Task *task, Link *link) {
     Matcher matcher = {link};
     GlobVec names = {0};
     for (uint32_t i = 0; i < layout->matches.count; i++) {
-        VEC_EACH(name, layout->matches.items[i].pattern->names) {
+        VEC_EACH (name, layout->matches.items[i].pattern->names) {
             VEC_PUSH(task, names, *name);
             VEC_PUSH(task, matcher.owners, i);
         }

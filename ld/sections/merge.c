@@ -137,7 +137,7 @@ static void trim_end(MergeGroup *group, uint64_t size) {
     while (last > 0 && group->spans.items[last - 1].leader_count == 0)
         last--;
     if (last == 0)
- return;
+        return;
     const Span *span = &group->spans.items[last - 1];
     size_t final_size = piece_bytes(span, span->leaders[span->leader_count - 1]).size;
     size -= align_up(final_size, section_align(&group->parent->section)) - final_size;
@@ -163,16 +163,17 @@ static int compare_tails(const void *left, const void *right) {
 static uint64_t share_tails(Task *task, MergeGroup *group, uint64_t unshared_size) {
     Section *section = &group->parent->section;
     VEC(Leader) leaders = {0};
-    VEC_EACH(span, group->spans)
+    VEC_EACH (span, group->spans)
         for (size_t i = 0; i < span->leader_count; i++)
-            VEC_PUSH(task, leaders,
-                     (Leader){piece_bytes(span, span->leaders[i]), &span->pieces[span->leaders[i]]});
+            VEC_PUSH(
+                task, leaders,
+                (Leader){piece_bytes(span, span->leaders[i]), &span->pieces[span->leaders[i]]});
     VEC_SORT(leaders, compare_tails);
 
     char *data = NEW_ARRAY(task, char, unshared_size);
     uint64_t align = section_align(section), size = 0;
     Str previous = {0};
-    VEC_EACH(leader, leaders) {
+    VEC_EACH (leader, leaders) {
         if (!str_ends_with(previous, leader->bytes) || (size - leader->bytes.size) % align) {
             previous = leader->bytes;
             size = align_up(size, align) + previous.size;
@@ -204,13 +205,13 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group) {
         parent->section.size = share_tails(task, group, size);
     } else {
         trim_end(group, size);
- synthetic_set_parts(parent, write_span, group, group->offsets, spans);
+        synthetic_set_parts(parent, write_span, group, group->offsets, spans);
     }
     parallel_for(task, spans, cost / 8, follow_leaders, group);
 }
 
 void merge_pieces(Task *task, Link *link) {
-    VEC_EACH(group, link->merge_groups)
+    VEC_EACH (group, link->merge_groups)
         merge_group(task, link, *group);
 }
 
@@ -232,7 +233,7 @@ static MergeGroup *new_group(Task *task, Link *link, const Section *first) {
     group->parent->section.entsize = first->entsize;
     group->parent->section.output = first->output;
     group->parent->keep_if_empty = true;
-    
+
     VEC_PUSH(task, link->merge_groups, group);
     return group;
 }
@@ -251,7 +252,7 @@ static void join(Task *task, MergeGroup *group, Section *section) {
 
 void merge_group_members(Task *task, Link *link, OutputSection *output) {
     size_t first_group = link->merge_groups.count;
-    VEC_EACH(step, output->steps) {
+    VEC_EACH (step, output->steps) {
         SectionVec *members = &(*step)->members;
         size_t kept = 0;
         for (size_t i = 0; i < members->count; i++) {

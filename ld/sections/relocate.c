@@ -118,8 +118,8 @@ static uint64_t tombstone_of(const Section *section) {
 }
 
 static void apply_tombstone(const Site *site) {
-    uint64_t value =
-        section_is_debug(site->section) ? tombstone_of(site->section) : (uint64_t)site->reloc.addend;
+    uint64_t value = section_is_debug(site->section) ? tombstone_of(site->section)
+                                                     : (uint64_t)site->reloc.addend;
     memcpy(site->field, &value, site->reloc.row->bytes);
 }
 

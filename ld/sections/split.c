@@ -68,8 +68,8 @@ static void cut_strings(Cutter *cutter, const Section *section) {
 static void cut_entries(Cutter *cutter, const Section *section) {
     if (section->size % section->entsize)
         diag_fail(cutter->task, "bad-object",
-                  "%s: SHF_MERGE section size (%" PRIu64 ") must be a multiple of sh_entsize (%" PRIu32
-                  ")",
+                  "%s: SHF_MERGE section size (%" PRIu64
+                  ") must be a multiple of sh_entsize (%" PRIu32 ")",
                   section_label(cutter->task, section), section->size, section->entsize);
     if (section->flags & SHF_STRINGS)
         cut_strings(cutter, section);
@@ -116,8 +116,8 @@ static void split_section(Task *task, void *arg, Section *section) {
     (is_merge ? cut_entries : cut_frames)(&cutter, section);
     section->piece_count = (uint32_t)cutter.count;
     cut_at(&cutter, section->size);
-    section->pieces = memcpy(RAW_ARRAY(task, Piece, cutter.count), cutter.pieces,
-                             cutter.count * sizeof(Piece));
+    section->pieces =
+        memcpy(RAW_ARRAY(task, Piece, cutter.count), cutter.pieces, cutter.count * sizeof(Piece));
 }
 
 void split_sections(Task *task, Link *link) {

@@ -21,8 +21,8 @@ static void redirect_references(Task *task, void *arg, size_t item) {
         if (!replacement)
             continue;
         if (file->targets == file->globals)
-            file->targets = memcpy(RAW_ARRAY(task, Symbol *, count), file->globals,
-                                   count * sizeof(Symbol *));
+            file->targets =
+                memcpy(RAW_ARRAY(task, Symbol *, count), file->globals, count * sizeof(Symbol *));
         file->targets[i] = replacement;
     }
 }
@@ -54,7 +54,7 @@ static void plan_wrap(Task *task, Wrapping *wrapping, const char *name) {
 
 static void apply_wraps(Task *task, Link *link) {
     Wrapping wrapping = {link};
-    VEC_EACH(name, link->config->wraps)
+    VEC_EACH (name, link->config->wraps)
         plan_wrap(task, &wrapping, *name);
     if (wrapping.replacements.count)
         parallel_for(task, link->objects.count, link->global_count * 10, redirect_references,
@@ -114,10 +114,10 @@ void define_symbols(Task *task, Link *link) {
     link->is_dynamic = config_is_pic(config) || link->shared_objects.count;
     apply_wraps(task, link);
     if (!config->relocatable)
-        VEC_EACH(file, link->objects)
+        VEC_EACH (file, link->objects)
             if ((*file)->has_common)
                 allocate_commons(task, link, *file);
-    VEC_EACH(command, link->assignments)
+    VEC_EACH (command, link->assignments)
         declare_script_symbol(task, link, *command);
     if (!config->relocatable)
         reserved_declare(task, link);

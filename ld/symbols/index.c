@@ -31,7 +31,7 @@ static void number_sections(Task *task, void *arg, size_t item) {
     const Run *run = &indexing->link->section_runs.items[item];
     uint32_t ordinal = indexing->first_ordinals[run->file->ordinal] + run->first;
     size_t relocs = 0, bytes = 0;
-    RUN_EACH_SECTION(section, run) {
+    RUN_EACH_SECTION (section, run) {
         section->ordinal = ordinal++;
         if (!section_is_live(section))
             continue;

@@ -53,9 +53,9 @@ static void find_group_keys(Task *task, SymbolTable *table, InputFile *file) {
             continue;
         }
         Referent local = referent_of(file, group->signature);
-        Str name = str_of(local.is_section && local.section
-                              ? local.section->name
-                              : file_symbol_name(file, group->signature));
+        Str name =
+            str_of(local.is_section && local.section ? local.section->name
+                                                     : file_symbol_name(file, group->signature));
         symbol_table_intern_all(task, table, &name, 1, &group->key);
     }
 }
@@ -82,9 +82,10 @@ static void finish_input(Task *task, void *arg, size_t item) {
 void intern_inputs(Task *task, Link *link) {
     Interning interning = {link};
     size_t names = 0, indexed = 0, groups = 0;
-    VEC_EACH(input, link->inputs) {
+    VEC_EACH (input, link->inputs) {
         InputFile *file = input->file;
-        runs_add(task, &interning.runs, file, file->first_global, file->symbol_count, NAMES_PER_RUN);
+        runs_add(task, &interning.runs, file, file->first_global, file->symbol_count,
+                 NAMES_PER_RUN);
         names += most_names(file);
         indexed += input->indexed_count;
         groups += file->group_count;
@@ -92,7 +93,8 @@ void intern_inputs(Task *task, Link *link) {
     // Members that are parsed later bring more names than the index has.
     symbol_table_reserve(task, &link->symbols, names + 2 * indexed);
     parallel_for(task, interning.runs.count, names * COST_PER_NAME, intern_run, &interning);
-    parallel_for(task, link->inputs.count, indexed * COST_PER_NAME + groups * 10, finish_input, link);
+    parallel_for(task, link->inputs.count, indexed * COST_PER_NAME + groups * 10, finish_input,
+                 link);
 }
 
 void intern_file(Task *task, Link *link, InputFile *file) {

@@ -57,7 +57,8 @@ static void define(Task *task, Link *link, Symbol *symbol, const Row *row, Outpu
     symbol->type = STT_NOTYPE;
     precedence_restrict(symbol, row->visibility);
     symbol_mark(symbol, SYMBOL_IN_OBJECT);
-    VEC_PUSH(task, link->reserved, (struct ReservedSymbol){symbol, row->edge, row->section, output});
+    VEC_PUSH(task, link->reserved,
+             (struct ReservedSymbol){symbol, row->edge, row->section, output});
 }
 
 static Symbol *find_wanted(const Link *link, const char *name) {
@@ -117,7 +118,7 @@ static OutputSection *section_of(Link *link, const struct ReservedSymbol *reserv
             return tables[i]->section.output;
         }
     OutputSection *found = NULL;
-    VEC_EACH(output, link->layout.sections) {
+    VEC_EACH (output, link->layout.sections) {
         if (reserved->section && text_equal((*output)->name, reserved->section))
             return *output;
         if (reserved->edge > AT_END && lies_before(*output, reserved->edge))
@@ -127,7 +128,7 @@ static OutputSection *section_of(Link *link, const struct ReservedSymbol *reserv
 }
 
 void reserved_place(Link *link) {
-    VEC_EACH(reserved, link->reserved) {
+    VEC_EACH (reserved, link->reserved) {
         Symbol *symbol = reserved->symbol;
         symbol->value = 0;
         OutputSection *output = section_of(link, reserved);

@@ -229,11 +229,12 @@ Symbol *resolve_reference(Task *task, Link *link, const char *name, unsigned bin
 
 void resolve_symbols(Task *task, Link *link) {
     link->internal = NEW(task, InputFile);
-    *link->internal = (InputFile){FILE_INTERNAL, "<internal>", .is_parsed = true, .is_loaded = true};
+    *link->internal =
+        (InputFile){FILE_INTERNAL, "<internal>", .is_parsed = true, .is_loaded = true};
     intern_inputs(task, link);
     roots_add_early(task, link);
     Resolver resolver = {task, link};
-    VEC_EACH(input, link->inputs) {
+    VEC_EACH (input, link->inputs) {
         if (input->file->is_lazy)
             add_lazy(&resolver, input);
         else

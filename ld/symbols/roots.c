@@ -26,9 +26,9 @@ static bool is_known(const Link *link, const char *name) {
 }
 
 void roots_add_early(Task *task, Link *link) {
-    VEC_EACH(name, link->config->undefined)
+    VEC_EACH (name, link->config->undefined)
         add_root(task, link, *name, "<internal>");
-    VEC_EACH(name, link->script.externs)
+    VEC_EACH (name, link->script.externs)
         add_root(task, link, *name, "<internal>");
 }
 
@@ -39,9 +39,9 @@ static void add_if_matched(Task *task, Link *link, const GlobVec *globs, const S
 
 static void add_glob_matches(Task *task, Link *link) {
     GlobVec globs = {0};
-    VEC_EACH(pattern, link->config->undefined_globs)
+    VEC_EACH (pattern, link->config->undefined_globs)
         VEC_PUSH(task, globs, glob_compile(*pattern));
-    VEC_EACH(input, link->inputs) {
+    VEC_EACH (input, link->inputs) {
         const InputFile *file = input->file;
         for (size_t i = 0; i < input->indexed_count; i++)
             add_if_matched(task, link, &globs, input->indexed_symbols[i]);
@@ -60,7 +60,8 @@ static void add_wrap(Task *task, Link *link, const char *name) {
     unsigned binding = symbol_is_defined(symbol) ? STB_GLOBAL : symbol->binding;
     Symbol *wrapper =
         resolve_reference(task, link, text_printf(task, "__wrap_%s", name), binding, "--wrap");
-    const Symbol *real = symbol_table_find(&link->symbols, str_of(text_printf(task, "__real_%s", name)));
+    const Symbol *real =
+        symbol_table_find(&link->symbols, str_of(text_printf(task, "__real_%s", name)));
     if (real && real->kind != SYMBOL_UNSEEN)
         resolve_reference(task, link, name, real->binding, "--wrap");
     symbol_mark(symbol, SYMBOL_WRAPPED);
@@ -70,7 +71,8 @@ static void add_wrap(Task *task, Link *link, const char *name) {
 static void collect(ScriptWalk *walk, const CommandVec *commands);
 
 static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
-    const Expr *parts[] = {spec->address, spec->load_address, spec->align, spec->subalign, spec->fill};
+    const Expr *parts[] = {spec->address, spec->load_address, spec->align, spec->subalign,
+                           spec->fill};
     for (size_t i = 0; i < COUNT(parts); i++)
         VEC_PUSH(walk->task, walk->pending, parts[i]);
     collect(walk, &spec->commands);
@@ -78,7 +80,7 @@ static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
 
 static void collect(ScriptWalk *walk, const CommandVec *commands) {
     Task *task = walk->task;
-    VEC_EACH(command, *commands) {
+    VEC_EACH (command, *commands) {
         if (command->kind == COMMAND_OUTPUT)
             collect_output(walk, command->output);
         if (command->kind == COMMAND_ASSIGN && command->name)
@@ -118,9 +120,9 @@ static void add_references(ScriptWalk *walk, const Expr *expr) {
 static void add_script_references(Task *task, Link *link) {
     ScriptWalk walk = {task, link};
     collect(&walk, &link->script.commands);
-    VEC_EACH(spec, link->script.overwrites)
+    VEC_EACH (spec, link->script.overwrites)
         collect_output(&walk, *spec);
-    VEC_EACH(region, link->script.regions) {
+    VEC_EACH (region, link->script.regions) {
         VEC_PUSH(task, walk.pending, region->origin);
         VEC_PUSH(task, walk.pending, region->length);
     }
@@ -129,11 +131,11 @@ static void add_script_references(Task *task, Link *link) {
     do {
         for (; done < walk.pending.count; done++)
             add_references(&walk, walk.pending.items[done]);
-        VEC_EACH(command, walk.assignments)
+        VEC_EACH (command, walk.assignments)
             wake_provide(&walk, (*command)->name);
     } while (done < walk.pending.count);
 
-    VEC_EACH(command, walk.assignments)
+    VEC_EACH (command, walk.assignments)
         if (!(*command)->provide || strmap_get(&walk.woken, str_of((*command)->name)) == *command)
             VEC_PUSH(task, link->assignments, *command);
 }
@@ -154,7 +156,7 @@ void roots_add_late(Task *task, Link *link) {
     if (config->undefined_globs.count)
         add_glob_matches(task, link);
     add_script_references(task, link);
-    VEC_EACH(name, config->wraps)
+    VEC_EACH (name, config->wraps)
         add_wrap(task, link, *name);
     keep_if_defined(task, link, config->init ? config->init : "_init");
     keep_if_defined(task, link, config->fini ? config->fini : "_fini");

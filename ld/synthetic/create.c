@@ -55,9 +55,9 @@ static void connect(const Link *link) {
     const struct {
         Synthetic *from, *to;
     } links[] = {
-        {made->dynsym, made->dynstr},   {made->versym, made->dynsym},  {made->verdef, made->dynstr},
-        {made->verneed, made->dynstr},  {made->gnu_hash, made->dynsym}, {made->hash, made->dynsym},
-        {made->dynamic, made->dynstr},  {made->rela_dyn, made->dynsym}, {made->symtab, made->strtab},
+        {made->dynsym, made->dynstr},  {made->versym, made->dynsym},   {made->verdef, made->dynstr},
+        {made->verneed, made->dynstr}, {made->gnu_hash, made->dynsym}, {made->hash, made->dynsym},
+        {made->dynamic, made->dynstr}, {made->rela_dyn, made->dynsym}, {made->symtab, made->strtab},
     };
     for (size_t i = 0; i < COUNT(links); i++)
         if (links[i].from)
@@ -82,7 +82,8 @@ static void adjust_to_options(Link *link) {
 static void add_comment(Task *task, Link *link) {
     static const char text[] = "Linker: amdgpu-ld " AMDGPU_LD_VERSION;
     Section *comment =
-        &link_add_section(task, link, ".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, 1)->section;
+        &link_add_section(task, link, ".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, 1)
+             ->section;
     comment->kind = SECTION_MERGE;
     comment->data = text;
     comment->size = sizeof text;
@@ -104,7 +105,8 @@ void create_synthetic(Task *task, Link *link) {
     for (const Row *row = rows; row < rows + COUNT(rows); row++) {
         if (!needs[row->need] || is_switched_off(link, row->field))
             continue;
-        Synthetic *made = link_add_section(task, link, row->name, row->type, row->flags, row->align);
+        Synthetic *made =
+            link_add_section(task, link, row->name, row->type, row->flags, row->align);
         made->section.entsize = row->entsize;
         made->keep_if_empty = row->keep_if_empty;
         *(Synthetic **)((char *)&link->synthetic + row->field) = made;

@@ -11,7 +11,8 @@ static void add(Task *task, Entries *entries, int64_t tag, uint64_t value) {
     VEC_PUSH(task, *entries, (Elf64_Dyn){tag, {value}});
 }
 
-static void add_string(Task *task, Entries *entries, Buffer *strings, int64_t tag, const char *text) {
+static void add_string(Task *task, Entries *entries, Buffer *strings, int64_t tag,
+                       const char *text) {
     add(task, entries, tag, strings->count);
     buffer_add(task, strings, text, strlen(text) + 1);
 }
@@ -19,7 +20,7 @@ static void add_string(Task *task, Entries *entries, Buffer *strings, int64_t ta
 // --as-needed: a weak reference does not make a library needed.
 static void mark_needed(const Link *link) {
     for (size_t run = 0; run < link->symbol_runs.count; run++)
-        VEC_EACH(symbol, link->listed[run])
+        VEC_EACH (symbol, link->listed[run])
             if ((*symbol)->kind == SYMBOL_SHARED && (*symbol)->binding != STB_WEAK &&
                 entry_is_listed(link, *symbol))
                 (*symbol)->provider->shared->is_needed = true;
@@ -30,14 +31,14 @@ Buffer dynamic_strings(Task *task, Link *link) {
     Entries *named = NEW(task, Entries);
     Buffer strings = {0}, paths = {0};
     VEC_PUSH(task, strings, '\0');
-    VEC_EACH(path, config->rpaths)
+    VEC_EACH (path, config->rpaths)
         buffer_printf(task, &paths, "%s%s", path == config->rpaths.items ? "" : ":", *path);
     if (paths.count)
         add_string(task, named, &strings, config->old_dtags ? DT_RPATH : DT_RUNPATH,
                    buffer_text(task, &paths));
     if (link->shared_objects.count)
         mark_needed(link);
-    VEC_EACH(file, link->shared_objects)
+    VEC_EACH (file, link->shared_objects)
         if ((*file)->shared->is_needed)
             add_string(task, named, &strings, DT_NEEDED, (*file)->shared->soname);
     if (config->soname && *config->soname)
@@ -133,7 +134,7 @@ static Entries list_entries(Task *task, const Link *link) {
     const Config *config = link->config;
     Entries entries = {0};
     VEC_RESERVE(task, entries, 24);
-    VEC_EACH(entry, *(const Entries *)link->synthetic.dynamic->state)
+    VEC_EACH (entry, *(const Entries *)link->synthetic.dynamic->state)
         VEC_PUSH(task, entries, *entry);
     add_flags(task, link, &entries);
     add_tables(task, link, &entries);
@@ -146,7 +147,8 @@ static Entries list_entries(Task *task, const Link *link) {
     return entries;
 }
 
-static void write_entries(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_entries(Task *task, const Link *link, const Synthetic *self, size_t part,
+                          char *to) {
     (void)part;
     memcpy(to, list_entries(task, link).items, self->section.size);
 }

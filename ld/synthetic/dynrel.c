@@ -36,9 +36,10 @@ static void write_records(Task *task, const Link *link, const Synthetic *self, s
     }
 }
 
-static void write_packed(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_packed(Task *task, const Link *link, const Synthetic *self, size_t part,
+                         char *to) {
     (void)task, (void)link, (void)part;
-    VEC_EACH(entry, *(const PackedVec *)self->state) {
+    VEC_EACH (entry, *(const PackedVec *)self->state) {
         store64(to, entry->word ? section_address(entry->word->section, entry->word->offset)
                                 : entry->bitmap);
         to += WORD;
@@ -51,7 +52,7 @@ static WordVec pack_words(Task *task, PackedVec *packed, const WordVec *words) {
     WordVec rest = {0};
     const Section *section = NULL;
     uint64_t base = 0; // The offset of the first word that the last, or the next, bitmap covers.
-    VEC_EACH(word, *words) {
+    VEC_EACH (word, *words) {
         if (word->section->pieces || section_align(word->section) < WORD || word->offset % WORD) {
             VEC_PUSH(task, rest, *word);
             continue;
@@ -81,18 +82,18 @@ void size_dynamic_relocations(Task *task, Link *link) {
     Synthetic *rela = link->synthetic.rela_dyn, *relr = link->synthetic.relr_dyn;
     Records *records = NEW(task, Records);
     PackedVec *packed = NEW(task, PackedVec);
-    VEC_EACH(words, link->relative_words) {
+    VEC_EACH (words, link->relative_words) {
         VEC_PUSH(task, records->parts, relr ? pack_words(task, packed, words) : *words);
         records->relative_count += records->parts.items[records->relative_parts++].count;
     }
-    VEC_EACH(words, link->symbolic_words)
+    VEC_EACH (words, link->symbolic_words)
         VEC_PUSH(task, records->parts, *words);
 
     uint64_t *offsets = RAW_ARRAY(task, uint64_t, records->parts.count + 1);
     for (size_t i = 0; i < records->parts.count; i++)
         offsets[i] = records->parts.items[i].count * rela->section.entsize;
     sizes_to_offsets(offsets, records->parts.count, 0);
- synthetic_set_parts(rela, write_records, records, offsets, records->parts.count);
+    synthetic_set_parts(rela, write_records, records, offsets, records->parts.count);
     warn_if_discarded(task, rela);
     if (relr) {
         relr->section.size = packed->count * WORD;

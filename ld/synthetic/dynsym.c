@@ -1,4 +1,5 @@
-// The records are in hash order, but the names stay in input order, so they are copied in long runs.
+// The records are in hash order, but the names stay in input order, so they are copied in long
+// runs.
 #include "synthetic/dynsym.h"
 
 #include "synthetic/entry.h"
@@ -86,7 +87,8 @@ static void number_part(Task *task, void *arg, size_t item) {
 }
 
 // Part 0 is the null symbol.
-static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t part,
+                          char *to) {
     (void)task;
     const Dynamic *dynamic = self->state;
     if (part == 0) {
@@ -103,7 +105,8 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
     }
 }
 
-static void write_names(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_names(Task *task, const Link *link, const Synthetic *self, size_t part,
+                        char *to) {
     (void)task, (void)link;
     const Dynamic *dynamic = self->state;
     if (part == 0) {
@@ -111,7 +114,8 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
         return;
     }
     const DynamicSymbol *entry = dynamic->in_order + dynamic->firsts[part - 1];
-    for (const DynamicSymbol *end = dynamic->in_order + dynamic->firsts[part]; entry < end; entry++) {
+    for (const DynamicSymbol *end = dynamic->in_order + dynamic->firsts[part]; entry < end;
+         entry++) {
         if (end - entry > 2 * LOOK_AHEAD)
             __builtin_prefetch(entry[2 * LOOK_AHEAD].symbol);
         if (end - entry > LOOK_AHEAD)
@@ -148,7 +152,8 @@ static void describe_tables(Task *task, Link *link, Dynamic *dynamic, size_t par
 void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
     size_t runs = link->symbol_runs.count;
     Dynamic *dynamic = NEW(task, Dynamic);
-    *dynamic = (Dynamic){link, RAW_ARRAY(task, uint64_t, runs + 1), NEW_ARRAY(task, uint64_t, runs + 2)};
+    *dynamic =
+        (Dynamic){link, RAW_ARRAY(task, uint64_t, runs + 1), NEW_ARRAY(task, uint64_t, runs + 2)};
     parallel_for(task, runs, link->global_count * 10, count_run, dynamic);
     dynamic->count = sizes_to_offsets(dynamic->firsts, runs, 0);
     sizes_to_offsets(dynamic->name_offsets + 1, runs, 0);

@@ -67,7 +67,8 @@ static ElfReloc output_record(const Section *section, const Reloc *reloc) {
 }
 
 // A later link could not tell that the field was never filled.
-static void check_dropped(Task *task, const Link *link, const Section *section, const Reloc *reloc) {
+static void check_dropped(Task *task, const Link *link, const Section *section,
+                          const Reloc *reloc) {
     if (!link->config->relocatable || !(section->flags & SHF_ALLOC) ||
         text_equal(section->name, ".eh_frame") || text_after(section->name, ".gcc_except_table"))
         return;
@@ -76,7 +77,8 @@ static void check_dropped(Task *task, const Link *link, const Section *section, 
                link_symbol_label(task, link, section->file, reloc->symbol));
 }
 
-static void write_records(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_records(Task *task, const Link *link, const Synthetic *self, size_t part,
+                          char *to) {
     const Section *section = ((const SectionVec *)self->state)->items[part];
     for (size_t i = 0; i < section->reloc_count; i++) {
         Reloc reloc = section_reloc(task, section, i);
@@ -94,18 +96,18 @@ static void add_source(Task *task, SectionVec *sources, Section *section) {
 
 Synthetic *emit_relocations_of(Task *task, Link *link, const OutputSection *output) {
     SectionVec sources = {0};
-    OUTPUT_EACH_MEMBER(member, output)
+    OUTPUT_EACH_MEMBER (member, output)
         add_source(task, &sources, *member);
     if (synthetic_is_placed(link->synthetic.eh_frame) &&
         link->synthetic.eh_frame->section.output == output)
-        VEC_EACH(file, link->objects)
+        VEC_EACH (file, link->objects)
             add_source(task, &sources, (*file)->eh_frame);
     if (sources.count == 0)
         return NULL;
 
     // REL records can always be written as RELA, but not the reverse.
     bool has_addends = false;
-    VEC_EACH(source, sources)
+    VEC_EACH (source, sources)
         has_addends |= (*source)->has_addends;
     Synthetic *made = link_new_section(
         task, link, text_printf(task, "%s%s", has_addends ? ".rela" : ".rel", output->name),
@@ -122,11 +124,12 @@ Synthetic *emit_relocations_of(Task *task, Link *link, const OutputSection *outp
     return made;
 }
 
-static void write_group(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_group(Task *task, const Link *link, const Synthetic *self, size_t part,
+                        char *to) {
     (void)task, (void)link, (void)part;
     const GroupState *state = self->state;
     store32(to, state->group->is_comdat ? GRP_COMDAT : 0);
-    VEC_EACH(member, state->members)
+    VEC_EACH (member, state->members)
         store32(to += sizeof(uint32_t), (*member)->index);
 }
 

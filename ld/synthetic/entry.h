@@ -25,7 +25,8 @@ static inline void entry_place(SymbolEntry *entry, const Section *section, uint6
 }
 
 static inline bool entry_is_local(const Link *link, const Symbol *symbol) {
-    return !link->config->relocatable && (symbol_becomes_local(symbol) || symbol->kind == SYMBOL_LDS);
+    return !link->config->relocatable &&
+           (symbol_becomes_local(symbol) || symbol->kind == SYMBOL_LDS);
 }
 
 static inline SymbolEntry entry_of_global(const Link *link, const Symbol *symbol, uint32_t name) {

@@ -70,8 +70,8 @@ static void fill_run(Task *task, void *arg, size_t item) {
 
 static uint64_t add_locals(Task *task, Table *table, const WordLists *uses, uint64_t next) {
     const Link *link = table->link;
-    VEC_EACH(list, *uses) {
-        VEC_EACH(use, *list) {
+    VEC_EACH (list, *uses) {
+        VEC_EACH (use, *list) {
             InputFile *file = use->section->file;
             if (!file->local_got_slots)
                 file->local_got_slots = NEW_ARRAY(task, uint32_t, file->first_global);
@@ -84,15 +84,16 @@ static uint64_t add_locals(Task *task, Table *table, const WordLists *uses, uint
     return next;
 }
 
-static void write_slots(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
+static void write_slots(Task *task, const Link *link, const Synthetic *self, size_t part,
+                        char *to) {
     (void)task;
     const Slots *slots = &((const Table *)self->state)->slots[part];
     uint64_t start = self->part_offsets[part];
     memset(to, 0, self->part_offsets[part + 1] - start);
-    VEC_EACH(word, slots->words[SLOT_CONSTANT])
+    VEC_EACH (word, slots->words[SLOT_CONSTANT])
         store64(to + (word->offset - start), word_value(word));
     if (relocate_stores_addends(link->config))
-        VEC_EACH(word, slots->words[SLOT_RELATIVE])
+        VEC_EACH (word, slots->words[SLOT_RELATIVE])
             store64(to + (word->offset - start), word_value(word));
 }
 

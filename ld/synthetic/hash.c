@@ -39,8 +39,8 @@ static void fill_gnu_hash(Task *task, const Tables *tables, Synthetic *table) {
     uint32_t first = tables->starts[1];
     size_t hashed = tables->count - first;
     size_t bloom_words = power_of_two_above(hashed * BLOOM_BITS_PER_SYMBOL / 64 + 1);
-    uint32_t *header =
-        allocate_table(task, table, GNU_HEADER_WORDS + 2 * bloom_words + tables->bucket_count + hashed);
+    uint32_t *header = allocate_table(
+        task, table, GNU_HEADER_WORDS + 2 * bloom_words + tables->bucket_count + hashed);
     uint32_t *bloom = header + GNU_HEADER_WORDS;
     uint32_t *buckets = bloom + 2 * bloom_words, *chains = buckets + tables->bucket_count;
     header[0] = tables->bucket_count;
@@ -50,7 +50,8 @@ static void fill_gnu_hash(Task *task, const Tables *tables, Synthetic *table) {
     for (size_t i = 0; i < hashed; i++) {
         uint32_t hash = tables->symbols[first + i].gnu_hash;
         uint32_t *word = bloom + 2 * (hash / 64 & (bloom_words - 1));
-        store64(word, load64(word) | (uint64_t)1 << hash % 64 | (uint64_t)1 << (hash >> BLOOM_SHIFT));
+        store64(word,
+                load64(word) | (uint64_t)1 << hash % 64 | (uint64_t)1 << (hash >> BLOOM_SHIFT));
         chains[i] = hash & ~1U;
     }
     for (size_t bucket = 0; bucket < tables->bucket_count; bucket++) {
@@ -83,7 +84,8 @@ static void fill_table(Task *task, void *arg, size_t item) {
         fill_gnu_hash(task, tables, made->gnu_hash);
 }
 
-DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols, size_t count) {
+DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols,
+                                  size_t count) {
     size_t defined = 0;
     for (size_t i = 0; i < count; i++)
         defined += symbols[i].is_defined;

@@ -43,8 +43,9 @@ static void refuse(const Site *site, const char *verb, const char *cause, const 
                link_symbol_label(task, site->link, section->file, site->reloc.symbol), cause);
     const Symbol *global = site->referent.global;
     if (global && global->kind != SYMBOL_UNDEFINED && global->file != site->link->internal)
-        diag_note(task, "defined in %s",
-                  file_label(task, global->kind == SYMBOL_SHARED ? global->provider : global->file));
+        diag_note(
+            task, "defined in %s",
+            file_label(task, global->kind == SYMBOL_SHARED ? global->provider : global->file));
     diag_note(task, "%s", remedy);
 }
 
@@ -75,7 +76,8 @@ static void scan_absolute(const Site *site) {
     bool is_word = site->reloc.row->bytes == sizeof(uint64_t);
     if (is_word && (is_writable || config->text_relocations)) {
         site->findings->has_text_relocations |= !is_writable;
-        WordVec *words = is_preemptible(site) ? &site->findings->symbolic : &site->findings->relative;
+        WordVec *words =
+            is_preemptible(site) ? &site->findings->symbolic : &site->findings->relative;
         VEC_PUSH(site->task, *words, word_of(site));
     } else if (may_be_null(site)) {
         return;
@@ -84,9 +86,10 @@ static void scan_absolute(const Site *site) {
                "the loader would have to write to a read-only section",
                "recompile with -fPIC, make the section writable, or link with -z notext");
     } else {
-        refuse(site, "cannot be used against symbol",
-               "its address depends on the load address, and the loader completes only 64-bit words",
-               "recompile with -fPIC, use @rel32 or @gotpcrel32, or link a fixed-address executable");
+        refuse(
+            site, "cannot be used against symbol",
+            "its address depends on the load address, and the loader completes only 64-bit words",
+            "recompile with -fPIC, use @rel32 or @gotpcrel32, or link a fixed-address executable");
     }
 }
 
@@ -176,7 +179,7 @@ static void scan_section(Site *site) {
 static void scan_run(Task *task, void *arg, size_t item) {
     const Scan *scan = arg;
     Findings findings = {0};
-    RUN_EACH_SECTION(section, &scan->link->section_runs.items[item])
+    RUN_EACH_SECTION (section, &scan->link->section_runs.items[item])
         if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section))
             scan_section(&(Site){task, scan->link, &findings, section});
     scan->findings[item] = findings;

@@ -85,7 +85,8 @@ static void choose_from_run(Task *task, void *arg, size_t item) {
     size_t at[] = {1 + link->symbol_runs.count + item, 1 + item};
     Part parts[] = {{run->file}, {run->file}}; // The globals, then the locals.
     uint64_t bytes[] = {0, choose_locals(task, link, run, &parts[1])};
-    bool strips_locals = link->config->strip == STRIP_ALL && !config_keeps_relocations(link->config);
+    bool strips_locals =
+        link->config->strip == STRIP_ALL && !config_keeps_relocations(link->config);
     VEC_RESERVE(task, parts[0].globals, symbols->count);
     for (size_t i = 0; i < symbols->count; i++) {
         prefetch_symbol(symbols, i);
@@ -115,7 +116,7 @@ static void number_part(Task *task, void *arg, size_t item) {
     uint32_t next = (uint32_t)table->firsts[item];
     for (size_t i = 0; i < part->local_count; i++)
         part->file->output_indices[part->locals[i].index] = next++;
-    VEC_EACH(symbol, part->globals)
+    VEC_EACH (symbol, part->globals)
         part->file->output_indices[(*symbol)->index] = next++;
 }
 
@@ -140,14 +141,15 @@ static inline char *put(char *to, SymbolEntry entry, bool only_index) {
 }
 
 // For .symtab and .symtab_shndx alike.
-static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t item, char *to) {
+static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t item,
+                          char *to) {
     (void)task;
     const Table *table = self->state;
     const Part *part = &table->parts[item];
     bool only_index = self->section.type == SHT_SYMTAB_SHNDX;
     if (item == 0) {
         to = put(to, (SymbolEntry){0}, only_index);
-        VEC_EACH(output, table->sections) {
+        VEC_EACH (output, table->sections) {
             SymbolEntry entry = {{.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION)}};
             entry_place(&entry, &(*output)->anchor, 0);
             to = put(to, entry, only_index);
@@ -165,7 +167,8 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
     }
 }
 
-static void write_names(Task *task, const Link *link, const Synthetic *self, size_t item, char *to) {
+static void write_names(Task *task, const Link *link, const Synthetic *self, size_t item,
+                        char *to) {
     (void)task;
     const Part *part = &((const Table *)self->state)->parts[item];
     if (item == 0)
@@ -199,7 +202,7 @@ void size_symbol_table(Task *task, Link *link) {
     *table = (Table){link, RAW_ARRAY(task, Part, parts), RAW_ARRAY(task, uint64_t, parts + 1),
                      RAW_ARRAY(task, uint64_t, parts + 1)};
     bool keeps_relocations = config_keeps_relocations(link->config);
-    VEC_EACH(output, link->layout.sections) {
+    VEC_EACH (output, link->layout.sections) {
         uint32_t type = (*output)->type;
         if (!keeps_relocations || (*output)->info_section || type == SHT_GROUP)
             continue;

@@ -13,7 +13,8 @@ typedef struct {
 
 // The section in which a COMDAT group that lost would have defined the symbol.
 static const Section *lost_home(const Symbol *symbol) {
-    return symbol->file->kind == FILE_OBJECT ? file_symbol_section(symbol->file, symbol->index) : NULL;
+    return symbol->file->kind == FILE_OBJECT ? file_symbol_section(symbol->file, symbol->index)
+                                             : NULL;
 }
 
 static Policy policy_or_default(const Config *config, Policy policy) {
@@ -29,8 +30,8 @@ Policy undefined_policy(const Link *link, const Symbol *symbol) {
 }
 
 static void report_dropped(Task *task, const char *name, const Section *home) {
-    diag_error(task, "discarded-reference", "relocation refers to a symbol in a discarded section: %s",
-               name);
+    diag_error(task, "discarded-reference",
+               "relocation refers to a symbol in a discarded section: %s", name);
     diag_note(task, "defined in %s", section_label(task, home));
     const Group *group = home->group ? &home->file->groups[home->group - 1] : NULL;
     if (group && !group->is_kept)
@@ -94,8 +95,8 @@ static void report_shared(Task *task, const Link *link, const InputFile *file) {
 void undefined_report(Task *task, const Link *link, const WordLists *references) {
     StrMap by_name = {0};
     VEC(Missing *) in_order = {0};
-    VEC_EACH(list, *references) {
-        VEC_EACH(word, *list) {
+    VEC_EACH (list, *references) {
+        VEC_EACH (word, *list) {
             void **slot = strmap_slot(task, &by_name, symbol_name(word->global));
             if (!*slot) {
                 *slot = NEW(task, Missing);
@@ -109,6 +110,6 @@ void undefined_report(Task *task, const Link *link, const WordLists *references)
     }
     for (size_t i = 0; i < in_order.count; i++)
         report_missing(task, link, in_order.items[i], i < DETAILED_MESSAGES);
-    VEC_EACH(file, link->shared_objects)
+    VEC_EACH (file, link->shared_objects)
         report_shared(task, link, *file);
 }
