@@ -72,8 +72,8 @@ static const char *inner_path(Task *task, const Archive *archive, const char *pa
         Str part = {at, strcspn(at, "/")};
         at += part.size + (at[part.size] == '/');
         if (str_equal(part, STR(".."))) {
-            while (out.count && out.items[--out.count] != '/') {
-            }
+            const char *slash = out.count ? memrchr(out.items, '/', out.count) : NULL;
+            out.count = slash ? (size_t)(slash - out.items) : 0;
         } else if (part.size && !str_equal(part, STR("."))) {
             buffer_printf(task, &out, "%s%.*s", out.count ? "/" : "", STR_ARG(part));
         }
