@@ -39,6 +39,22 @@ static bool check_exports(Task *task, const Link *link, const Kernel *kernel) {
     return true;
 }
 
+// Code does not refer to its descriptor, so --gc-sections takes one that is not exported itself.
+static void check_left_out(Task *task, const Link *link, const Kernel *kernel) {
+    const Symbol *entry = symbol_table_find(&link->symbols, kernel_name(kernel));
+    if (!entry || entry->kind != SYMBOL_DEFINED || !section_has_address(entry->section) ||
+        !is_visible(link, entry))
+        return;
+    diag_warn(task, "hidden-descriptor",
+              "%s: kernel '%s' is in the output but '%s' is not, so no loader can launch it",
+              file_label(task, kernel->file), kernel_label(task, link, kernel),
+              link_name_label(task, link, kernel->global->name));
+    diag_note(task, "%s",
+              section_state(kernel->section) == SECTION_UNREACHED
+                  ? hiding_remedy(link, kernel->global)
+                  : text_printf(task, "do not discard %s", kernel->section->name));
+}
+
 static void check_alignment(Task *task, const Link *link, const Kernel *kernel) {
     uint64_t address = section_address(kernel->section, kernel->offset);
     if (address % DESCRIPTOR_ALIGN) {
@@ -125,7 +141,11 @@ static void check_loose_lds(Task *task, const Link *link, const Kernel *kernel) 
 static void check_kernel(Task *task, void *arg, size_t item) {
     const Link *link = arg;
     const Kernel *kernel = &link->gpu->kernels.items[item];
-    if (!kernel_is_live(kernel) || !check_exports(task, link, kernel))
+    if (!kernel_is_live(kernel)) {
+        check_left_out(task, link, kernel);
+        return;
+    }
+    if (!check_exports(task, link, kernel))
         return;
     check_alignment(task, link, kernel);
     check_metadata(task, link, kernel);

@@ -129,35 +129,43 @@ static void check_symbols(Task *task, const Link *link) {
             check_variable(task, link, &seen, *symbol);
 }
 
+static const Section *highest_code(const Link *link) {
+    const OutputSection *highest = NULL;
+    VEC_EACH (it, link->layout.sections)
+        if (!(~(*it)->flags & (SHF_ALLOC | SHF_EXECINSTR)) && (*it)->size &&
+            (!highest || (*it)->address > highest->address))
+            highest = *it;
+    const Section *last = NULL;
+    if (!highest)
+        return NULL;
+    VEC_EACH (step, highest->steps) {
+        Section *const *members = (*step)->members.items;
+        size_t count = (*step)->members.count;
+        while (count && !(members[count - 1]->size && members[count - 1]->data))
+            count--;
+        last = count ? members[count - 1] : last;
+    }
+    return last;
+}
+
 // Compilers end .text with a guard, but not .text.*; whatever follows in the image serves too.
 static void check_prefetch_room(Task *task, const Link *link, Image image) {
     const Design *design = link->gpu->processor->design;
-    VEC_EACH (it, link->layout.sections) {
-        const OutputSection *output = *it;
-        uint64_t room = image.end - (output->address + output->size);
-        if (!(output->flags & SHF_EXECINSTR) || !(output->flags & SHF_ALLOC) ||
-            room >= design->guard_size)
-            continue;
-        const Section *last = NULL;
-        OUTPUT_EACH_MEMBER (member, output)
-            last = (*member)->size && (*member)->data ? *member : last;
-        if (!last)
-            continue;
-        room = image.end - section_address(last, last->size);
-        for (uint64_t at = last->size; at >= 4 && room < design->guard_size &&
-                                       load32(last->data + at - 4) == design->guard_word;
-             at -= 4)
-            room += 4;
-        if (room < design->guard_size) {
-            diag_warn(task, "prefetch-guard",
-                      "the image ends %lu bytes after the code of %s, but %s prefetches up to %u "
-                      "and may fault",
-                      room, section_label(task, last), link->gpu->processor->name,
-                      design->guard_size);
-            diag_note(task, "place data after the code, or end %s with . += %u", output->name,
-                      design->guard_size);
-        }
-    }
+    const Section *last = highest_code(link);
+    if (!last)
+        return;
+    uint64_t room = image.end - section_address(last, last->size), end = last->size;
+    for (; end >= 4 && room < design->guard_size; end -= 4, room += 4)
+        if (load32(last->data + end - 4) != design->guard_word)
+            break;
+    if (room >= design->guard_size)
+        return;
+    diag_warn(
+        task, "prefetch-guard",
+        "the image ends %lu bytes after the code of %s, but %s prefetches up to %u and may fault",
+        room, section_label(task, last), link->gpu->processor->name, design->guard_size);
+    diag_note(task, "place data after the code, or end %s with . += %u in a script",
+              last->output->name, design->guard_size);
 }
 
 // What matters only to a file that has something to launch.
@@ -199,10 +207,9 @@ void check_loadable(Task *task, Link *link) {
     bool has_kernels = false;
     VEC_EACH (kernel, link->gpu->kernels)
         has_kernels |= kernel_is_live(kernel);
-    if (!has_kernels)
-        return;
-    check_file_form(task, link);
-    if (link->gpu->processor)
+    if (has_kernels)
+        check_file_form(task, link);
+    if (has_kernels && link->gpu->processor)
         check_prefetch_room(task, link, image);
     check_launchable(task, link);
 }
