@@ -63,6 +63,10 @@ static void read_statement(Assembler *as, void *unused) {
         return;
     as->statement = as->token.place;
     Str name = lex_name(as, "a label, a directive or an instruction");
+    // The rest of a name such as "café" is the fault, and not its first part.
+    if (!is_skipping(as) && as->token.kind == TOKEN_BAD &&
+        as->token.text.data == name.data + name.size)
+        lex_expect_end(as);
     if (!is_skipping(as) && lex_accept(as, "="))
         define_variable(as, name, as->statement, false);
     else if (as->kernel && belongs_to_block(as, name))

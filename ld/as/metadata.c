@@ -153,6 +153,28 @@ static Node read_node(Reader *reader, unsigned depth, bool is_key) {
     return node;
 }
 
+// The assembler's comments may stand in the YAML too. Blanks keep every place where it was.
+static Str without_comments(Task *task, Str text) {
+    char *copy = arena_copy(task, text), quote = '\0';
+    bool in_comment = false;
+    for (char *at = copy; *at; at++) {
+        if (*at == '\n' || *at == '\r') {
+            in_comment = false;
+            quote = '\0';
+        } else if (in_comment || (!quote && (*at == ';' || text_after(at, "//")))) {
+            in_comment = true;
+            *at = ' ';
+        } else if (quote == '"' && *at == '\\' && at[1]) {
+            at++;
+        } else if (*at == quote) {
+            quote = '\0';
+        } else if (!quote && (*at == '"' || *at == '\'') && (at == copy || !is_name_char(at[-1]))) {
+            quote = *at;
+        }
+    }
+    return (Str){copy, text.size};
+}
+
 static Node read_document(Reader *reader, Str text) {
     if (!yaml_parser_initialize(&reader->parser))
         task_out_of_memory(reader->as->task);
@@ -317,7 +339,7 @@ void directive_metadata(Assembler *as, int os_abi) {
     if (as->os_abi != os_abi)
         as_fail(as, as->statement, "this metadata needs the triple amdgcn-amd-%s",
                 target_os_name((uint8_t)os_abi));
-    Node root = read_document(reader, text);
+    Node root = read_document(reader, without_comments(as->task, text));
     if (hsa)
         check_keys(reader, &root, root_keys);
     emit_note(as, &root);
