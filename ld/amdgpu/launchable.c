@@ -4,6 +4,8 @@
 #include "amdgpu/call_graph.h"
 #include "amdgpu/occupancy.h"
 
+#include <inttypes.h>
+
 static const char *hiding_remedy(const Link *link, const Symbol *symbol) {
     if (symbol_visibility(symbol) == STV_HIDDEN || symbol_visibility(symbol) == STV_INTERNAL)
         return "give the kernel default or protected visibility";
@@ -59,7 +61,8 @@ static void check_alignment(Task *task, const Link *link, const Kernel *kernel) 
     uint64_t address = section_address(kernel->section, kernel->offset);
     if (address % DESCRIPTOR_ALIGN) {
         diag_warn(task, "misaligned-descriptor",
-                  "%s: the descriptor of '%s' is at %#lx, but the hardware needs a multiple of %d",
+                  "%s: the descriptor of '%s' is at %#" PRIx64
+                  ", but the hardware needs a multiple of %d",
                   file_label(task, kernel->file), kernel_label(task, link, kernel), address,
                   DESCRIPTOR_ALIGN);
         diag_note(task, "put .p2align 6 before it");
@@ -69,7 +72,7 @@ static void check_alignment(Task *task, const Link *link, const Kernel *kernel) 
     address = section_address(kernel->code, kernel->code_offset);
     if (address % KERNEL_ENTRY_ALIGN) {
         diag_warn(task, "misaligned-entry",
-                  "%s: kernel '%s' starts at %#lx, but the hardware needs a multiple of %d",
+                  "%s: kernel '%s' starts at %#" PRIx64 ", but the hardware needs a multiple of %d",
                   file_label(task, kernel->file), kernel_label(task, link, kernel), address,
                   KERNEL_ENTRY_ALIGN);
         diag_note(task, "put .p2align 8 before it");
@@ -98,7 +101,7 @@ static void check_metadata(Task *task, const Link *link, const Kernel *kernel) {
         if (kernel->figures[sizes[i].figure] < size) {
             diag_warn(task, "metadata-mismatch",
                       "%s: kernel '%s' has %u bytes of %s in its descriptor, but HIP allocates the "
-                      "%lu of its metadata",
+                      "%" PRIu64 " of its metadata",
                       file_label(task, kernel->file), kernel_label(task, link, kernel), size,
                       sizes[i].name, kernel->figures[sizes[i].figure]);
             diag_note(task, "make the two agree");
@@ -114,7 +117,8 @@ static void check_workgroup(Task *task, const Link *link, const Kernel *kernel) 
     if (kernel->figures[FIGURE_WORKGROUP_SIZE] <= fitting)
         return;
     diag_warn(task, "workgroup-too-large",
-              "kernel '%s' promises work-groups of %lu, but with its %lu VGPRs only %lu work-items "
+              "kernel '%s' promises work-groups of %" PRIu64 ", but with its %" PRIu64
+              " VGPRs only %" PRIu64 " work-items "
               "fit; a larger launch fails",
               kernel_label(task, link, kernel), kernel->figures[FIGURE_WORKGROUP_SIZE],
               kernel->figures[FIGURE_VGPRS], fitting);
@@ -131,7 +135,7 @@ static void check_loose_lds(Task *task, const Link *link, const Kernel *kernel) 
         return;
     diag_warn(task, "unsized-lds",
               "%s: kernel '%s' asks ROCr for %u bytes of LDS, but uses variables that the linker "
-              "laid out in %lu",
+              "laid out in %" PRIu64,
               file_label(task, kernel->file), kernel_label(task, link, kernel), size,
               gpu->loose_lds_size);
     diag_note(task, "give it a resource record, with -mllvm -amdgpu-enable-object-linking or "

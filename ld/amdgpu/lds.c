@@ -6,6 +6,8 @@
 #include "amdgpu/notes.h"
 #include "amdgpu/packing.h"
 
+#include <inttypes.h>
+
 #define BARRIER_PREFIX "__amdgpu_named_barrier"
 
 enum {
@@ -47,11 +49,11 @@ static Str key_of(Symbol *const *symbol) {
 
 static void add_variable(Task *task, Plan *plan, Symbol *symbol) {
     if (symbol->size > UINT32_MAX || symbol->value > UINT32_MAX)
-        diag_fail(
-            task, "lds-overflow",
-            "%s: LDS variable '%s' has size %lu and alignment %lu; LDS addresses have 32 bits",
-            file_label(task, symbol->file), link_name_label(task, plan->link, symbol->name),
-            symbol->size, symbol->value);
+        diag_fail(task, "lds-overflow",
+                  "%s: LDS variable '%s' has size %" PRIu64 " and alignment %" PRIu64
+                  "; LDS addresses have 32 bits",
+                  file_label(task, symbol->file), link_name_label(task, plan->link, symbol->name),
+                  symbol->size, symbol->value);
     SpaceKind kind = text_after(symbol->name, BARRIER_PREFIX) ? SPACE_BARRIERS : SPACE_LDS;
     Space *space = &plan->spaces[kind];
     Variable *variable = NEW(task, Variable);
@@ -219,14 +221,15 @@ static void explain(Task *task, Plan *plan, SpaceKind kind, uint32_t owner) {
         uint64_t size = kind == SPACE_LDS ? symbol->size : symbol->size / BARRIER_SIZE;
         total += size;
         if (i < LISTED_VARIABLES)
-            diag_note(task, "%s: '%s' takes %lu", file_label(task, symbol->file),
+            diag_note(task, "%s: '%s' takes %" PRIu64, file_label(task, symbol->file),
                       link_name_label(task, plan->link, symbol->name), size);
     }
     if (found.count > LISTED_VARIABLES)
         diag_note(task, "and %zu more", found.count - LISTED_VARIABLES);
     if (total < space->ends[owner])
         diag_note(task,
-                  "the other %lu go to alignment, to what the compiler placed, or to keeping one "
+                  "the other %" PRIu64
+                  " go to alignment, to what the compiler placed, or to keeping one "
                   "address for variables that other kernels share",
                   space->ends[owner] - total);
 }
@@ -249,7 +252,7 @@ static void check_limits(Task *task, Plan *plan, uint32_t owner) {
                               kernel_label(task, plan->link, &gpu->kernels.items[owner]))
                 : "the code without resource records";
         diag_error(task, kind == SPACE_LDS ? "lds-overflow" : "barrier-overflow",
-                   "%s needs %lu %s, but %s has %lu", who, end,
+                   "%s needs %" PRIu64 " %s, but %s has %" PRIu64, who, end,
                    kind == SPACE_LDS ? "bytes of LDS" : "named barriers",
                    processor ? processor->name : "the processor", limits[kind]);
         explain(task, plan, kind, owner);

@@ -2,6 +2,8 @@
 // written as asked all the same. ROCr is the loader under HIP, OpenCL and LLVM offload.
 #include "amdgpu/launchable.h"
 
+#include <inttypes.h>
+
 // The addresses that the loadable segments span.
 typedef struct {
     uint64_t start, end;
@@ -34,13 +36,15 @@ static Image measure_image(Task *task, const Link *link) {
         diag_note(task, "give the sections rising addresses");
     } else if (image.end - image.start - used >= MAX_UNUSED_SPAN) {
         diag_warn(task, "sparse-image",
-                  "the segments leave %lu MiB unused between them, and ROCr allocates that too",
+                  "the segments leave %" PRIu64
+                  " MiB unused between them, and ROCr allocates that too",
                   (image.end - image.start - used) >> 20);
         diag_note(task, "place the sections closer together");
     }
     if (image.start) {
         diag_warn(task, "image-base",
-                  "the image base is %#lx, not 0, so ROCr would get every relative pointer wrong",
+                  "the image base is %#" PRIx64
+                  ", not 0, so ROCr would get every relative pointer wrong",
                   image.start);
         diag_note(task, "%s",
                   link->config->image_base.is_set
@@ -160,10 +164,10 @@ static void check_prefetch_room(Task *task, const Link *link, Image image) {
             break;
     if (room >= design->guard_size)
         return;
-    diag_warn(
-        task, "prefetch-guard",
-        "the image ends %lu bytes after the code of %s, but %s prefetches up to %u and may fault",
-        room, section_label(task, last), link->gpu->processor->name, design->guard_size);
+    diag_warn(task, "prefetch-guard",
+              "the image ends %" PRIu64
+              " bytes after the code of %s, but %s prefetches up to %u and may fault",
+              room, section_label(task, last), link->gpu->processor->name, design->guard_size);
     diag_note(task, "place data after the code, or end %s with . += %u in a script",
               last->output->name, design->guard_size);
 }

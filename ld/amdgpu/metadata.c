@@ -5,6 +5,8 @@
 // copies in parts.
 #include "amdgpu/note_keys.h"
 
+#include <inttypes.h>
+
 enum { PART_SIZE = 256 * 1024 };
 
 typedef struct {
@@ -115,7 +117,8 @@ static Rope *make_note(Task *task, const Merge *merge) {
     }
     if (rope->size > UINT32_MAX)
         diag_fail(task, "metadata-too-large",
-                  "the merged metadata has %lu bytes; a note holds at most 4 GiB", rope->size);
+                  "the merged metadata has %" PRIu64 " bytes; a note holds at most 4 GiB",
+                  rope->size);
 
     store32(header, sizeof NOTE_OWNER);
     store32(header + 4, (uint32_t)(rope->size - header_size));

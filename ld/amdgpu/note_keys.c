@@ -1,6 +1,8 @@
 // A rule for each top-level key of the metadata.
 #include "amdgpu/note_keys.h"
 
+#include <inttypes.h>
+
 static Str bytes_of(Cursor value) {
     return (Str){value.section->data + value.at, value.end - value.at};
 }
@@ -96,7 +98,8 @@ static Str pick_version(Task *task, const Link *link, const NoteKey *key) {
         Version ours = read_version(task, *best), theirs = read_version(task, *value);
         if (ours.major != theirs.major)
             diag_error(task, "metadata-version",
-                       "incompatible %.*s: %s has %lu.%lu, but %s has %lu.%lu",
+                       "incompatible %.*s: %s has %" PRIu64 ".%" PRIu64 ", but %s has %" PRIu64
+                       ".%" PRIu64,
                        STR_ARG(key->first->key), owner_of(task, value), theirs.major, theirs.minor,
                        owner_of(task, best), ours.major, ours.minor);
         else if (theirs.minor > ours.minor)

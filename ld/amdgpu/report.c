@@ -2,6 +2,8 @@
 #include "amdgpu/call_graph.h"
 #include "amdgpu/occupancy.h"
 
+#include <inttypes.h>
+
 enum { MAX_NAME_COLUMN = 48 };
 
 static const char *const limit_names[LIMIT_COUNT] = {"hardware", "vgprs", "sgprs", "lds"};
@@ -90,10 +92,12 @@ static Buffer make_table(Task *task, const RowVec *rows) {
                   (int)width, "Kernel");
     VEC_EACH (row, *rows) {
         const char *stack =
-            text_printf(task, "%lu%s", row->stack, row->has_dynamic_stack ? "+" : "");
-        buffer_printf(task, &text, "%-*s %6lu %6lu %6lu %7lu %8s %8lu %6u  %s", (int)width,
-                      printable(task, row->label), row->vgprs, row->agprs, row->sgprs, row->lds,
-                      stack, row->code_size, row->waves, limit_names[row->limit]);
+            text_printf(task, "%" PRIu64 "%s", row->stack, row->has_dynamic_stack ? "+" : "");
+        buffer_printf(task, &text,
+                      "%-*s %6" PRIu64 " %6" PRIu64 " %6" PRIu64 " %7" PRIu64 " %8s %8" PRIu64
+                      " %6u  %s",
+                      (int)width, printable(task, row->label), row->vgprs, row->agprs, row->sgprs,
+                      row->lds, stack, row->code_size, row->waves, limit_names[row->limit]);
         if (row->set_by)
             buffer_printf(task, &text, " in %s", printable(task, row->set_by));
         if (row->unverified)
@@ -116,12 +120,14 @@ static void add_json_row(Task *task, Buffer *json, const Row *row) {
     buffer_add_json(task, json, kernel_name(row->kernel));
     add_json_text(task, json, "label", row->label);
     add_json_text(task, json, "file", file_label(task, row->kernel->file));
-    buffer_printf(
-        task, json,
-        ", \"vgprs\": %lu, \"agprs\": %lu, \"sgprs\": %lu, \"lds\": %lu, \"stack\": %lu"
-        ", \"dynamic_stack\": %s, \"code_size\": %lu, \"wave_size\": %u, \"waves_per_simd\": %u",
-        row->vgprs, row->agprs, row->sgprs, row->lds, row->stack,
-        row->has_dynamic_stack ? "true" : "false", row->code_size, row->wave_size, row->waves);
+    buffer_printf(task, json,
+                  ", \"vgprs\": %" PRIu64 ", \"agprs\": %" PRIu64 ", \"sgprs\": %" PRIu64
+                  ", \"lds\": %" PRIu64 ", \"stack\": %" PRIu64
+                  ", \"dynamic_stack\": %s, \"code_size\": %" PRIu64
+                  ", \"wave_size\": %u, \"waves_per_simd\": %u",
+                  row->vgprs, row->agprs, row->sgprs, row->lds, row->stack,
+                  row->has_dynamic_stack ? "true" : "false", row->code_size, row->wave_size,
+                  row->waves);
     add_json_text(task, json, "limited_by", limit_names[row->limit]);
     add_json_text(task, json, "set_by", row->set_by);
     buffer_printf(task, json, ", \"verified\": %s", row->unverified ? "false" : "true");
@@ -164,7 +170,8 @@ static void add_dot_node(Task *task, const Link *link, Buffer *dot, const Functi
                       needs[NEED_VGPRS], needs[NEED_AGPRS], needs[NEED_SGPRS], needs[NEED_STACK]);
     if (row)
         buffer_printf(task, dot,
-                      "\\ntotal: %lu VGPRs, %lu AGPRs, %lu SGPRs, %lu%s stack, %lu LDS, %u waves%s",
+                      "\\ntotal: %" PRIu64 " VGPRs, %" PRIu64 " AGPRs, %" PRIu64 " SGPRs, %" PRIu64
+                      "%s stack, %" PRIu64 " LDS, %u waves%s",
                       row->vgprs, row->agprs, row->sgprs, row->stack,
                       row->has_dynamic_stack ? "+" : "", row->lds, row->waves,
                       row->unverified ? "\\nunverified" : "");

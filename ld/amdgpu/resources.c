@@ -3,6 +3,8 @@
 #include "amdgpu/call_graph.h"
 #include "amdgpu/info.h"
 
+#include <inttypes.h>
+
 enum { SHOWN_CALLS = 10, MAX_NAMED_VGPRS = 256, ACCUM_GRANULE = 4, BARRIER_GRANULE = 4 };
 
 static void raise_peak(Peak *peak, Peak other) {
@@ -98,8 +100,8 @@ static bool check_limit(Task *task, const Link *link, const Kernel *kernel, Need
     if (value <= limit)
         return true;
     diag_error(task, need == NEED_STACK ? "stack-overflow" : "register-overflow",
-               "kernel '%s' needs %lu %s, but %s has %lu", kernel_label(task, link, kernel), value,
-               unit, link->gpu->processor->name, limit);
+               "kernel '%s' needs %" PRIu64 " %s, but %s has %" PRIu64,
+               kernel_label(task, link, kernel), value, unit, link->gpu->processor->name, limit);
     note_cause(task, link, kernel, need);
     return false;
 }
@@ -196,7 +198,7 @@ static void work_out_figures(Task *task, const Link *link, Kernel *kernel, const
     }
     diag_warn(task, "unbounded-stack",
               "kernel '%s' reaches recursion or a variable-size alloca, but gets a fixed stack of "
-              "%lu bytes",
+              "%" PRIu64 " bytes",
               kernel_label(task, link, kernel), peaks[NEED_STACK].value);
     diag_note(task, "only from code object version 5 can it ask the runtime for more; build with "
                     "-mcode-object-version=5");

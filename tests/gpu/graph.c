@@ -1,5 +1,6 @@
 // Cycles, at any depth.
-#include "suite.h"
+#include "../unit/fixture.h"
+#include "random.h"
 
 #include "amdgpu/graph.h"
 
@@ -13,23 +14,22 @@ static Components components_of_chain(Task *task, uint32_t last_calls) {
     return graph_components(task, &graph);
 }
 
-static void a_deep_chain_is_numbered_from_its_end(void **state) {
-    Components components = components_of_chain(*state, DEPTH - 1);
+TASK_TEST(a_deep_chain_is_numbered_from_its_end) {
+    Components components = components_of_chain(task, DEPTH - 1);
     assert_int_equal(components.members.node_count, DEPTH);
     for (uint32_t i = 0; i < DEPTH; i++)
         assert_int_equal(components.of[i], DEPTH - 1 - i);
 }
 
-static void a_deep_cycle_is_one_component(void **state) {
-    Components components = components_of_chain(*state, 1);
+TASK_TEST(a_deep_cycle_is_one_component) {
+    Components components = components_of_chain(task, 1);
     assert_int_equal(components.members.node_count, 2);
     assert_int_equal(components.members.starts[1], DEPTH - 1);
     assert_int_equal(components.of[0], 1);
 }
 
-static void nodes_share_a_component_when_each_reaches_the_other(void **state) {
+TASK_TEST(nodes_share_a_component_when_each_reaches_the_other) {
     enum { NODES = 24 };
-    Task *task = *state;
     uint64_t seed = 1;
     for (size_t round = 0; round < 200; round++) {
         EdgeVec edges = {0};
@@ -49,11 +49,11 @@ static void nodes_share_a_component_when_each_reaches_the_other(void **state) {
     }
 }
 
-int run_graph_tests(void) {
+int main(void) {
     const struct CMUnitTest tests[] = {
-        TASK_TEST(a_deep_chain_is_numbered_from_its_end),
-        TASK_TEST(a_deep_cycle_is_one_component),
-        TASK_TEST(nodes_share_a_component_when_each_reaches_the_other),
+        cmocka_unit_test(a_deep_chain_is_numbered_from_its_end),
+        cmocka_unit_test(a_deep_cycle_is_one_component),
+        cmocka_unit_test(nodes_share_a_component_when_each_reaches_the_other),
     };
-    return cmocka_run_group_tests_name("graphs", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

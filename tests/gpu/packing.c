@@ -1,5 +1,6 @@
 // LDS packing. Functions are numbered first, then kernels, and edges lead from callee to caller.
-#include "suite.h"
+#include "../unit/fixture.h"
+#include "random.h"
 
 #include "amdgpu/packing.h"
 
@@ -25,45 +26,45 @@ static uint64_t *pack(Task *task, Program *program) {
     return ends;
 }
 
-static void the_shared_variable_goes_first_and_the_rest_overlap(void **state) {
+TASK_TEST(the_shared_variable_goes_first_and_the_rest_overlap) {
     Program program = {1, 3};
-    VEC_PUSH(*state, program.callers, (Edge){0, 1});
-    VEC_PUSH(*state, program.callers, (Edge){0, 2});
-    add_slot(*state, &program, 100, 16, 1);
-    add_slot(*state, &program, 200, 4, 2);
-    add_slot(*state, &program, 4, 4, 0);
-    add_slot(*state, &program, 8, 8, 3);
-    uint64_t *ends = pack(*state, &program);
+    VEC_PUSH(task, program.callers, (Edge){0, 1});
+    VEC_PUSH(task, program.callers, (Edge){0, 2});
+    add_slot(task, &program, 100, 16, 1);
+    add_slot(task, &program, 200, 4, 2);
+    add_slot(task, &program, 4, 4, 0);
+    add_slot(task, &program, 8, 8, 3);
+    uint64_t *ends = pack(task, &program);
     assert_memory_equal(ends, ((uint64_t[]){116, 204, 8}), 3 * sizeof *ends);
     assert_int_equal(program.slots.items[2].offset, 0);
 }
 
-static void dynamic_variables_tie_kernels_to_one_size(void **state) {
+TASK_TEST(dynamic_variables_tie_kernels_to_one_size) {
     Program program = {0, 4};
     for (uint32_t kernel = 0; kernel < 4; kernel++)
-        add_slot(*state, &program, 10 * (kernel + 1), 1, kernel);
-    add_slot(*state, &program, 0, 16, 0);
-    add_slot(*state, &program, 0, 4, 2);
-    VEC_PUSH(*state, program.uses, (Edge){4, 1});
-    VEC_PUSH(*state, program.uses, (Edge){5, 1});
-    uint64_t *ends = pack(*state, &program);
+        add_slot(task, &program, 10 * (kernel + 1), 1, kernel);
+    add_slot(task, &program, 0, 16, 0);
+    add_slot(task, &program, 0, 4, 2);
+    VEC_PUSH(task, program.uses, (Edge){4, 1});
+    VEC_PUSH(task, program.uses, (Edge){5, 1});
+    uint64_t *ends = pack(task, &program);
     assert_memory_equal(ends, ((uint64_t[]){32, 32, 32, 40}), 4 * sizeof *ends);
     assert_int_equal(program.slots.items[4].offset, 32);
     assert_int_equal(program.slots.items[5].offset, 32);
 }
 
 // A walk for each kernel would take ten billion steps.
-static void many_kernels_share_a_deep_chain(void **state) {
+TASK_TEST(many_kernels_share_a_deep_chain) {
     enum { MANY = 100000 };
     Program program = {MANY, MANY};
     for (uint32_t i = 0; i < MANY; i++) {
         if (i)
-            VEC_PUSH(*state, program.callers, (Edge){i - 1, i});
-        VEC_PUSH(*state, program.callers, (Edge){MANY - 1, MANY + i});
-        add_slot(*state, &program, 1 + i % 7, 1, MANY + i);
+            VEC_PUSH(task, program.callers, (Edge){i - 1, i});
+        VEC_PUSH(task, program.callers, (Edge){MANY - 1, MANY + i});
+        add_slot(task, &program, 1 + i % 7, 1, MANY + i);
     }
-    add_slot(*state, &program, 64, 4, 0);
-    uint64_t *ends = pack(*state, &program);
+    add_slot(task, &program, 64, 4, 0);
+    uint64_t *ends = pack(task, &program);
     for (uint32_t i = 0; i < MANY; i++)
         assert_int_equal(ends[i], 65 + i % 7);
 }
@@ -85,9 +86,8 @@ static void check_kernel(Task *task, const Program *program, const Graph *callee
     }
 }
 
-static void no_kernel_has_two_variables_in_one_byte(void **state) {
+TASK_TEST(no_kernel_has_two_variables_in_one_byte) {
     enum { FUNCTIONS = 40, KERNELS = 8, NODES = FUNCTIONS + KERNELS };
-    Task *task = *state;
     uint64_t seed = 2;
     for (uint32_t round = 0; round < 200; round++) {
         Program program = {FUNCTIONS, KERNELS};
@@ -111,12 +111,12 @@ static void no_kernel_has_two_variables_in_one_byte(void **state) {
     }
 }
 
-int run_packing_tests(void) {
+int main(void) {
     const struct CMUnitTest tests[] = {
-        TASK_TEST(the_shared_variable_goes_first_and_the_rest_overlap),
-        TASK_TEST(dynamic_variables_tie_kernels_to_one_size),
-        TASK_TEST(many_kernels_share_a_deep_chain),
-        TASK_TEST(no_kernel_has_two_variables_in_one_byte),
+        cmocka_unit_test(the_shared_variable_goes_first_and_the_rest_overlap),
+        cmocka_unit_test(dynamic_variables_tie_kernels_to_one_size),
+        cmocka_unit_test(many_kernels_share_a_deep_chain),
+        cmocka_unit_test(no_kernel_has_two_variables_in_one_byte),
     };
-    return cmocka_run_group_tests_name("packing", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

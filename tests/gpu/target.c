@@ -1,5 +1,5 @@
 // Target ids, e_flags and register arithmetic. The expected values are clang's.
-#include "suite.h"
+#include "../unit/fixture.h"
 
 #include "target/descriptor.h"
 #include "target/elf.h"
@@ -10,7 +10,7 @@ static const Processor *named(const char *name) {
     return processor_by_name(str_of(name));
 }
 
-static void ids_become_flags(void **state) {
+TASK_TEST(ids_become_flags) {
     static const struct {
         const char *text, *canonical;
         unsigned version;
@@ -26,15 +26,15 @@ static void ids_become_flags(void **state) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         TargetId id;
-        assert_null(target_id_parse(*state, str_of(cases[i].text), &id));
+        assert_null(target_id_parse(task, str_of(cases[i].text), &id));
         Target target = target_make(ELFOSABI_AMDGPU_HSA, cases[i].version, id);
         assert_int_equal(target.flags, cases[i].flags);
         assert_int_equal(target_code_object_version(target), cases[i].version);
-        assert_string_equal(target_id_text(*state, target_id_of(target)), cases[i].canonical);
+        assert_string_equal(target_id_text(task, target_id_of(target)), cases[i].canonical);
     }
 }
 
-static void bad_ids_name_their_fault(void **state) {
+TASK_TEST(bad_ids_name_their_fault) {
     static const char *const cases[][2] = {
         {"", "unknown processor ''"},
         {"gfx110", "unknown processor 'gfx110'"},
@@ -45,13 +45,12 @@ static void bad_ids_name_their_fault(void **state) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         TargetId id;
-        assert_string_equal(target_id_parse(*state, str_of(cases[i][0]), &id), cases[i][1]);
+        assert_string_equal(target_id_parse(task, str_of(cases[i][0]), &id), cases[i][1]);
     }
 }
 
 // Generic code is held to the generic row's limits, so no member may have less.
-static void rows_are_unique_and_families_agree(void **state) {
-    (void)state;
+TEST(rows_are_unique_and_families_agree) {
     const Processor *processor;
     for (size_t i = 0; (processor = processor_at(i)); i++) {
         assert_ptr_equal(processor_by_mach(processor->mach), processor);
@@ -65,8 +64,7 @@ static void rows_are_unique_and_families_agree(void **state) {
     }
 }
 
-static void registers_are_counted_as_the_hardware_does(void **state) {
-    (void)state;
+TEST(registers_are_counted_as_the_hardware_does) {
     assert_int_equal(processor_total_vgprs(named("gfx908"), 9, 5), 9);
     assert_int_equal(processor_total_vgprs(named("gfx90a"), 9, 5), 17);
     assert_int_equal(processor_vgpr_blocks(named("gfx1100"), 32, 41), 5);
@@ -82,16 +80,14 @@ static void registers_are_counted_as_the_hardware_does(void **state) {
     assert_int_equal(processor_waves_by_vgprs(named("gfx1102"), 32, 100), 9);
 }
 
-static void features_follow_the_processor(void **state) {
-    (void)state;
+TEST(features_follow_the_processor) {
     const Feature *mai = feature_by_name(STR("mai_insts"));
     assert_true(feature_is_in(mai, named("gfx908")) && feature_is_in(mai, named("gfx90a")));
     assert_false(feature_is_in(mai, named("gfx909")) || feature_is_in(mai, named("gfx1010")));
     assert_null(feature_by_name(STR("mai")));
 }
 
-static void no_two_fields_of_a_processor_overlap(void **state) {
-    (void)state;
+TEST(no_two_fields_of_a_processor_overlap) {
     const Processor *processor;
     for (size_t i = 0; (processor = processor_at(i)); i++) {
         char descriptor[DESCRIPTOR_SIZE] = {0};
@@ -104,14 +100,14 @@ static void no_two_fields_of_a_processor_overlap(void **state) {
     }
 }
 
-int run_target_tests(void) {
+int main(void) {
     const struct CMUnitTest tests[] = {
-        TASK_TEST(ids_become_flags),
-        TASK_TEST(bad_ids_name_their_fault),
-        TASK_TEST(rows_are_unique_and_families_agree),
-        TASK_TEST(registers_are_counted_as_the_hardware_does),
-        TASK_TEST(features_follow_the_processor),
-        TASK_TEST(no_two_fields_of_a_processor_overlap),
+        cmocka_unit_test(ids_become_flags),
+        cmocka_unit_test(bad_ids_name_their_fault),
+        cmocka_unit_test(rows_are_unique_and_families_agree),
+        cmocka_unit_test(registers_are_counted_as_the_hardware_does),
+        cmocka_unit_test(features_follow_the_processor),
+        cmocka_unit_test(no_two_fields_of_a_processor_overlap),
     };
-    return cmocka_run_group_tests_name("targets", tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
