@@ -10,3 +10,6 @@ target_link_libraries(dump PRIVATE test-image ${MSGPACK_LIBRARY})
 
 add_executable(poke poke.c)
 target_link_libraries(poke PRIVATE test-image)
+
+add_library(test-program STATIC program/generate.c program/object.c program/linking.c)
+target_link_libraries(test-program PUBLIC test-image amdgpu-ld-static cmocka)

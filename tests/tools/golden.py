@@ -129,6 +129,7 @@ def environment(options: argparse.Namespace) -> dict[str, str]:
         "LC_ALL": "C",
         "BASH_ENV": str(TOOLS / "commands.sh"),
         "SOURCE": str(TOOLS.parent.parent),
+        "BUILD": str(build),
         "GOLDEN_LINKER": options.linker or str(build / "amdgpu-ld"),
         "GOLDEN_ASSEMBLER": options.assembler or str(build / "amdgpu-as"),
         # By default a sanitizer exits with 1, like a failed link.

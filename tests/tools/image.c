@@ -32,6 +32,7 @@ static const uint8_t *inflate_section(ImageSection *section) {
         got = ~size;
     if (got != size)
         die("%s does not inflate to its stated size", section->name);
+    section->header.sh_addralign = image_load(section, 16, 8);
     section->size = size;
     return plain;
 }

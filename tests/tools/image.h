@@ -12,7 +12,7 @@ enum { SECTION_LDS = 0xff00 };
 typedef struct {
     const char *name;
     GElf_Shdr header;
-    const uint8_t *bytes; // Inflated if need be; null for NOBITS.
+    const uint8_t *bytes; // Null for NOBITS. Like the size and alignment, as after inflating.
     uint64_t size;
 } ImageSection;
 

@@ -17,11 +17,16 @@ static uint64_t widen(uint64_t value, unsigned bytes) {
     return (uint64_t)((int64_t)(value << (64 - 8 * bytes)) >> (64 - 8 * bytes));
 }
 
+static bool is_to_string(ImageReloc reloc) {
+    return reloc.symbol && reloc.symbol->section &&
+           reloc.symbol->section->header.sh_flags & SHF_STRINGS;
+}
+
 // An addend may carry a field past its symbol, so count from the symbol that was meant.
 static void print_target(const Image *output, const Image *input, ImageReloc reloc, uint64_t to) {
     const ImageSymbol *meant = reloc.symbol;
     bool by_section = meant && GELF_ST_TYPE(meant->raw.st_info) == STT_SECTION;
-    if (meant && meant->section && meant->section->header.sh_flags & SHF_STRINGS) {
+    if (is_to_string(reloc)) {
         int64_t addend = by_section ? 0 : reloc.addend;
         uint64_t start = to - (uint64_t)addend, size = 0;
         while (image_load_at(output, start + size, 1))
@@ -44,9 +49,15 @@ static void print_target(const Image *output, const Image *input, ImageReloc rel
 static void print_field(const Image *output, const Image *input, ImageReloc reloc, uint64_t at) {
     unsigned bytes = readings[reloc.type].bytes;
     uint64_t value = image_load_at(output, at, bytes);
+    ImageReloc dynamic;
     switch (readings[reloc.type].reading) {
     case POINTER:
-        print_pointer(output, at);
+        if (!is_to_string(reloc))
+            print_pointer(output, at);
+        else if (image_dynamic_reloc_at(output, at, &dynamic))
+            print_target(output, input, reloc, (uint64_t)dynamic.addend);
+        else
+            print_target(output, input, reloc, value);
         break;
     case NUMBER:
         print_target(output, input, reloc, value);

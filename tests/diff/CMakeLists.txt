@@ -1,0 +1,23 @@
+foreach(tool clang-22 ld.lld-22 llvm-mc-22 llvm-dwarfdump-22)
+    find_program(path_of_${tool} ${tool})
+    if(path_of_${tool})
+        continue()
+    elseif("$ENV{CI}" STREQUAL "true")
+        message(FATAL_ERROR "CI must run the differential tests, which need ${tool}")
+    endif()
+    message(STATUS "Leaving out the differential tests, which need ${tool}")
+    return()
+endforeach()
+
+add_test(NAME diff/compiled COMMAND ${GOLDEN} ${CMAKE_CURRENT_SOURCE_DIR})
+
+# LLVM's tools must give the expected text of the core's golden tests, bar the listed differences.
+set(golden ${PROJECT_SOURCE_DIR}/tests/golden)
+set(areas inputs outputs relocatable relocs resolve sections)
+list(TRANSFORM areas REPLACE ".+" "${golden}/\\0/*.test")
+file(GLOB agreed CONFIGURE_DEPENDS ${areas})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS differences.txt)
+file(STRINGS differences.txt differing REGEX "^[a-z]")
+list(TRANSFORM differing REPLACE "^([^ ]+) .*" "${golden}/\\1.test")
+list(REMOVE_ITEM agreed ${differing})
+add_test(NAME diff/golden COMMAND ${GOLDEN} --linker=ld.lld-22 --assembler=llvm-mc-22 ${agreed})
