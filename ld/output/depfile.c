@@ -48,5 +48,5 @@ Buffer depfile_text(Task *task, const Link *link) {
     }
     VEC_PUSH(task, out, '\n');
     buffer_add(task, &out, empty_rules.items, empty_rules.count);
-    return out;
+    return task->error_count ? (Buffer){0} : out;
 }
