@@ -42,7 +42,7 @@ static OutputSection *output_for_orphan(Gatherer *gatherer, const Section *secti
     // A later link must be able to drop each of these alone.
     if (link->config->relocatable && (section->group || section->flags & SHF_LINK_ORDER))
         return new_orphan(gatherer, name);
-    if (text_equal(name, "COMMON") && !section->index)
+    if (text_equal(name, "COMMON") && !link->config->relocatable)
         name = ".bss";
     if (link->config->relocatable || link->script.has_sections || name[0] != '.')
         return output_named(gatherer, name);

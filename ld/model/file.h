@@ -58,6 +58,7 @@ typedef struct InputFile {
     Symbol **globals; // From first_global on. Locals stay raw.
     Symbol **targets; // What relocations mean by them: the same array, unless --wrap applies.
     bool has_common, has_lds, has_versioned_names, has_link_order;
+    bool has_amdgpu_references; // Some undefined name starts with "__amdgpu_".
 
     uint32_t *local_got_slots; // By symbol index, plus 1; null if no local has a slot.
     uint32_t *output_indices;  // By symbol index, when relocations are kept.

@@ -151,9 +151,16 @@ static inline bool referent_address(Referent referent, int64_t addend, uint64_t 
     }
     // Pieces move apart. A section symbol's addend picks the piece; a label's counts from it.
     uint64_t inside = referent.value + (referent.is_section ? (uint64_t)addend : 0);
-    if (!section_keeps(section, inside))
+    if (!section_has_address(section))
         return false;
-    *address = section_address(section, inside) + (referent.is_section ? 0 : (uint64_t)addend);
+    if (section->pieces) {
+        const Piece *piece = section_piece_at(section, inside);
+        if (piece->output_offset == PIECE_DEAD)
+            return false;
+        inside = inside - piece->offset + piece->output_offset;
+    }
+    *address = section_address(section_placed(section), inside) +
+               (referent.is_section ? 0 : (uint64_t)addend);
     return true;
 }
 

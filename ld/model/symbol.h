@@ -14,20 +14,19 @@ typedef enum {
 } SymbolKind;
 
 enum {
-    SYMBOL_IN_OBJECT = 1 << 0,    // An ELF object or a script mentions it, so .symtab lists it.
-    SYMBOL_REFERENCED = 1 << 1,   // Some file or option has it as undefined.
-    SYMBOL_USED = 1 << 2,         // By a section that --gc-sections keeps.
-    SYMBOL_WANTS_EXPORT = 1 << 3, // By a shared input or a dynamic list.
-    SYMBOL_LISTED = 1 << 4,       // In a dynamic list, so it stays preemptible.
-    SYMBOL_EXPORTED = 1 << 5,     // It is in .dynsym.
-    SYMBOL_PREEMPTIBLE = 1 << 6,  // References go through the loader.
-    SYMBOL_NEEDS_GOT = 1 << 7,
+    SYMBOL_IN_OBJECT = 1 << 0,       // An ELF object or a script mentions it, so .symtab lists it.
+    SYMBOL_REFERENCED = 1 << 1,      // Some file or option has it as undefined.
+    SYMBOL_USED = 1 << 2,            // By a section that --gc-sections keeps.
+    SYMBOL_WANTS_EXPORT = 1 << 3,    // By a shared input or a dynamic list.
+    SYMBOL_LISTED = 1 << 4,          // In a dynamic list, so it stays preemptible.
+    SYMBOL_EXPORTED = 1 << 5,        // It is in .dynsym.
+    SYMBOL_PREEMPTIBLE = 1 << 6,     // References go through the loader.
+    SYMBOL_ASSIGNED = 1 << 7,        // The current walk over the script has passed its assignment.
     SYMBOL_BY_SCRIPT = 1 << 8,       // A script assigns it; the value is known only after layout.
     SYMBOL_PREDICATE = 1 << 9,       // A feature predicate that the linker answered.
     SYMBOL_GROUP_TAKEN = 1 << 10,    // A COMDAT group with this signature is loaded.
     SYMBOL_VERSIONED = 1 << 11,      // A version script has matched it.
     SYMBOL_HIDDEN_VERSION = 1 << 12, // name@version, as against name@@version.
-    SYMBOL_ASSIGNED = 1 << 14,       // The current walk over the script has passed its assignment.
     SYMBOL_WRAPPED = 1 << 13,        // --wrap redirects references to or from it.
 };
 
@@ -124,4 +123,18 @@ static inline Referent referent_of(const InputFile *file, uint32_t index) {
     Section *section = file_symbol_section(file, index);
     return (Referent){NULL, section, raw->st_value, section ? SYMBOL_DEFINED : SYMBOL_ABSOLUTE,
                       ELF64_ST_TYPE(raw->st_info) == STT_SECTION};
+}
+
+// For a walk over a section's relocations that is at `index`: asks for their globals well ahead.
+static inline void prefetch_targets(const Section *section, size_t index) {
+    enum { WINDOW = 32 };
+    if (index % WINDOW)
+        return;
+    const InputFile *file = section->file;
+    size_t end = min_u64(index + 2 * WINDOW, section->reloc_count);
+    for (size_t i = index ? index + WINDOW : 0; i < end; i++) {
+        uint32_t global = section_raw_reloc(section, i)->r_symbol - file->first_global;
+        if (global < file->symbol_count - file->first_global)
+            __builtin_prefetch(file->targets[global]);
+    }
 }

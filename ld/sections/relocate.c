@@ -173,6 +173,41 @@ static void apply_partial(const Site *site) {
     diag_note(site->task, "refer to a global symbol, or link these objects without -r");
 }
 
+// Most relocations of a large link are here: offsets from one debug section into another, in long
+// rows against one section symbol and often to one string after the next. This takes such a row
+// without looking the symbol up again, and stops at the first record that needs more care.
+static size_t apply_offsets(const Site *site, const SectionRange *range, size_t index, char *to) {
+    const Section *section = site->section, *target = site->referent.section;
+    const amdgpu_reloc *row = site->reloc.row;
+    if (!section->has_addends || !site->referent.is_section || !target || site->referent.value ||
+        !section_is_live(target) || row->form != AMDGPU_RELOC_ABS)
+        return index;
+    const ElfReloc *records = section_raw_reloc(section, 0);
+    const Piece *piece = target->pieces;
+    uint64_t last_field = range->end - range->start - row->bytes;
+    amdgpu_reloc_inputs inputs = {.S = section_address(section_placed(target), 0)};
+    for (; index < range->end_reloc; index++) {
+        const ElfReloc *record = &records[index];
+        uint64_t field = record->r_offset - range->start, inside = (uint64_t)record->r_addend;
+        if (record->r_symbol != site->reloc.symbol || record->r_type != row->type ||
+            field > last_field)
+            break;
+        if (piece) {
+            if (inside >= target->size)
+                break;
+            piece = piece[1].offset == inside ? piece + 1 : section_piece_at(target, inside);
+            if (piece->output_offset == PIECE_DEAD)
+                break;
+            inside = inside - piece->offset + piece->output_offset;
+        }
+        int64_t value;
+        inputs.A = (int64_t)inside;
+        if (amdgpu_reloc_apply(row, &inputs, to + field, &value) != AMDGPU_RELOC_OK)
+            break;
+    }
+    return index;
+}
+
 void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {
     const Section *section = range->section;
     memcpy(to, section->data + range->start, range->end - range->start);
@@ -181,8 +216,10 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
     uint64_t address = section_address(section, range->start);
     bool is_partial = link->config->relocatable, is_loaded = section->flags & SHF_ALLOC;
     Site site = {task, link, section};
-    for (size_t i = range->first_reloc; i < range->end_reloc; i++) {
-        site.reloc = section_reloc(task, section, i);
+    for (size_t i = range->first_reloc; i < range->end_reloc;) {
+        if (is_loaded)
+            prefetch_targets(section, i);
+        site.reloc = section_reloc(task, section, i++);
         site.referent = referent_of(section->file, site.reloc.symbol);
         uint64_t offset = site.reloc.offset - range->start;
         if (!range_fits(offset, site.reloc.row->bytes, range->end - range->start))
@@ -190,11 +227,13 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
                       place_of(&site), site.reloc.row->name);
         site.field = to + offset;
         site.address = address + offset;
-        if (is_partial)
+        if (is_partial) {
             apply_partial(&site);
-        else if (is_loaded)
+        } else if (is_loaded) {
             apply_loaded(&site);
-        else
+        } else {
             apply_unloaded(&site);
+            i = apply_offsets(&site, range, i, to);
+        }
     }
 }

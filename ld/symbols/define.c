@@ -87,10 +87,12 @@ static void declare_script_symbol(Task *task, Link *link, const Command *command
 }
 
 // Each gets a section of its own, so that scripts and --gc-sections treat it like any variable.
+// Under -r the symbol stays common, and as in ld.lld its room is reserved all the same.
 static void allocate_commons(Task *task, Link *link, InputFile *file) {
     for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
-        Symbol *symbol = file_global(file, i);
-        if (symbol->kind != SYMBOL_COMMON)
+        Symbol *symbol =
+            link->config->relocatable ? file_own_global(file, i) : file_global(file, i);
+        if (!symbol || symbol->kind != SYMBOL_COMMON)
             continue;
         Section *section = NEW(task, Section);
         *section = (Section){.file = symbol->file,
@@ -101,6 +103,8 @@ static void allocate_commons(Task *task, Link *link, InputFile *file) {
                              .align_log2 = (uint8_t)__builtin_ctzll(symbol->value),
                              .ordinal = (uint32_t)link->section_count++};
         VEC_PUSH(task, link->commons, section);
+        if (link->config->relocatable)
+            continue;
         symbol->kind = SYMBOL_DEFINED;
         symbol->section = section;
         symbol->value = 0;
@@ -113,10 +117,9 @@ void define_symbols(Task *task, Link *link) {
     const Config *config = link->config;
     link->is_dynamic = config_is_pic(config) || link->shared_objects.count;
     apply_wraps(task, link);
-    if (!config->relocatable)
-        VEC_EACH (file, link->objects)
-            if ((*file)->has_common)
-                allocate_commons(task, link, *file);
+    VEC_EACH (file, link->objects)
+        if ((*file)->has_common)
+            allocate_commons(task, link, *file);
     VEC_EACH (command, link->assignments)
         declare_script_symbol(task, link, *command);
     if (!config->relocatable)

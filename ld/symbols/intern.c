@@ -1,11 +1,12 @@
 // Nothing is decided here, so the order in which threads get to a name does not matter.
 #include "symbols/intern.h"
 
-enum { NAMES_PER_RUN = 4096, NAMES_PER_BATCH = 256, COST_PER_NAME = 80 };
+enum { NAMES_PER_RUN = 4096, NAMES_PER_BATCH = 128, LOOK_AHEAD = 8, COST_PER_NAME = 80 };
 
 typedef struct {
     Link *link;
     RunVec runs;
+    bool defined; // Which names this loop takes.
 } Interning;
 
 // "f@@V" defines f. "f@V" is a name of its own, which no reference to f finds.
@@ -29,19 +30,31 @@ static void detach_private_lds(Task *task, const Run *run) {
                 symbol_new(task, str_of(file_symbol_name(file, i)));
 }
 
-static void intern_globals(Task *task, SymbolTable *table, const Run *run) {
+static void intern_globals(Task *task, SymbolTable *table, const Run *run, bool defined) {
     InputFile *file = run->file;
-    for (uint32_t first = run->first; first < run->end; first += NAMES_PER_BATCH) {
+    for (uint32_t next = run->first; next < run->end;) {
+        uint32_t indices[NAMES_PER_BATCH];
+        size_t count = 0;
+        for (; next < run->end && count < NAMES_PER_BATCH; next++) {
+            indices[count] = next;
+            count += (file->elf_symbols[next].st_shndx != SHN_UNDEF) == defined;
+        }
         Str names[NAMES_PER_BATCH];
-        uint32_t count = (uint32_t)min_u64(NAMES_PER_BATCH, run->end - first);
-        for (uint32_t i = 0; i < count; i++)
-            __builtin_prefetch(file_symbol_name(file, first + i));
-        for (uint32_t i = 0; i < count; i++)
-            names[i] = global_name(task, file, first + i);
-        symbol_table_intern_all(task, table, names, count,
-                                file->globals + (first - file->first_global));
+        for (size_t i = 0; i < count + LOOK_AHEAD; i++) {
+            if (i < count)
+                prefetch_str((Str){file_symbol_name(file, indices[i]), 2 * CACHE_LINE});
+            if (i >= LOOK_AHEAD)
+                names[i - LOOK_AHEAD] = global_name(task, file, indices[i - LOOK_AHEAD]);
+        }
+        Symbol *symbols[NAMES_PER_BATCH];
+        symbol_table_intern_all(task, table, names, count, symbols);
+        for (size_t i = 0; i < count; i++) {
+            file->globals[indices[i] - file->first_global] = symbols[i];
+            if (!defined && str_starts_with(names[i], STR("__amdgpu_")))
+                __atomic_store_n(&file->has_amdgpu_references, true, __ATOMIC_RELAXED);
+        }
     }
-    if (file->has_lds)
+    if (defined && file->has_lds)
         detach_private_lds(task, run);
 }
 
@@ -66,7 +79,8 @@ static size_t most_names(const InputFile *file) {
 
 static void intern_run(Task *task, void *arg, size_t item) {
     Interning *interning = arg;
-    intern_globals(task, &interning->link->symbols, &interning->runs.items[item]);
+    intern_globals(task, &interning->link->symbols, &interning->runs.items[item],
+                   interning->defined);
 }
 
 static void finish_input(Task *task, void *arg, size_t item) {
@@ -92,14 +106,20 @@ void intern_inputs(Task *task, Link *link) {
     }
     // Members that are parsed later bring more names than the index has.
     symbol_table_reserve(task, &link->symbols, names + 2 * indexed);
-    parallel_for(task, interning.runs.count, names * COST_PER_NAME, intern_run, &interning);
+    // Definitions go first, so that each file's Symbols lie together for all the walks to come.
+    for (int round = 0; round < 2; round++) {
+        interning.defined = round == 0;
+        parallel_for(task, interning.runs.count, names * COST_PER_NAME / 2, intern_run, &interning);
+    }
     parallel_for(task, link->inputs.count, indexed * COST_PER_NAME + groups * 10, finish_input,
                  link);
 }
 
 void intern_file(Task *task, Link *link, InputFile *file) {
     symbol_table_reserve(task, &link->symbols, most_names(file));
-    intern_globals(task, &link->symbols, &(Run){file, file->first_global, file->symbol_count});
+    Run globals = {file, file->first_global, file->symbol_count};
+    intern_globals(task, &link->symbols, &globals, true);
+    intern_globals(task, &link->symbols, &globals, false);
     if (file->group_count)
         find_group_keys(task, &link->symbols, file);
 }

@@ -19,6 +19,9 @@ static SymbolKind kind_of(const ElfSymbol *raw) {
 
 static void take(Symbol *symbol, InputFile *file, uint32_t index) {
     const ElfSymbol *raw = &file->elf_symbols[index];
+    // Later passes then read a file's names from its own table, and not from all over memory.
+    if (!file->has_versioned_names)
+        symbol->name = file_symbol_name(file, index);
     symbol->file = file;
     symbol->index = index;
     symbol->section = file_symbol_section(file, index);

@@ -135,6 +135,9 @@ static InputFile *refer_from_object(InputFile *file, uint32_t index) {
         make_undefined(symbol, file, index);
     } else if (symbol->kind == SYMBOL_UNSEEN) {
         make_undefined(symbol, file, index);
+    } else if (!symbol_is_defined(symbol) && symbol->file->kind == FILE_INTERNAL) {
+        symbol->file = file; // Messages should name an object, not an option or a shared input.
+        symbol->index = index;
     }
     return refer(symbol, ELF64_ST_BIND(raw->st_info));
 }

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t *name_offsets; // By part of .dynstr: the symbol runs, after one for `strings`.
     DynamicSymbol *in_order, *sorted;
     size_t count;
+    atomic_size_t defined_count;
     Str strings;
 } Dynamic;
 
@@ -26,14 +27,16 @@ static void count_run(Task *task, void *arg, size_t item) {
     (void)task;
     Dynamic *dynamic = arg;
     const SymbolVec *symbols = &dynamic->link->listed[item];
-    uint64_t count = 0, bytes = 0;
+    uint64_t count = 0, defined = 0, bytes = 0;
     for (size_t i = 0; i < symbols->count; i++) {
         prefetch_symbol(symbols, i);
         if (is_dynamic(dynamic->link, symbols->items[i])) {
             count++;
+            defined += symbol_is_defined(symbols->items[i]);
             bytes += symbols->items[i]->name_size + 1;
         }
     }
+    dynamic->defined_count += defined;
     dynamic->firsts[item] = count;
     dynamic->name_offsets[item + 1] = bytes;
 }
@@ -160,7 +163,8 @@ void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
     dynamic->in_order = RAW_ARRAY(task, DynamicSymbol, dynamic->count);
     parallel_for(task, runs, dynamic->count * COST_PER_HASH, collect_run, dynamic);
 
-    dynamic->sorted = hash_order_symbols(task, link, dynamic->in_order, dynamic->count);
+    dynamic->sorted =
+        hash_order_symbols(task, link, dynamic->in_order, dynamic->count, dynamic->defined_count);
     size_t parts = (dynamic->count + SYMBOLS_PER_PART - 1) / SYMBOLS_PER_PART;
     parallel_for(task, parts, dynamic->count * 10, number_part, dynamic);
     add_versions(task, link, dynamic, strings);

@@ -55,11 +55,14 @@ static ElfReloc output_record(const Section *section, const Reloc *reloc) {
         return (ElfReloc){section_address(section_placed(section), 0)};
     ElfReloc record = {section_address(section, reloc->offset), reloc->row->type,
                        *output_index_of(section->file, reloc->symbol), reloc->addend};
+    // In a RELA record, a checked field's implicit addend would lose its choice of sign.
+    if (!section->has_addends && reloc->row->check != AMDGPU_RELOC_UNCHECKED)
+        record.r_addend = (int32_t)record.r_addend;
     Referent referent = referent_of(section->file, reloc->symbol);
     if (relocate_is_rebased(reloc, referent) &&
         section_keeps(referent.section, referent.value + (uint64_t)reloc->addend)) {
         record.r_symbol = section_placed(referent.section)->output->symbol_index;
-        record.r_addend = relocate_rebased_addend(referent, reloc->addend);
+        record.r_addend = relocate_rebased_addend(referent, record.r_addend);
     } else if (reloc->symbol && (!record.r_symbol || relocate_is_rebased(reloc, referent))) {
         return (ElfReloc){record.r_offset};
     }

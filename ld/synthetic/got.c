@@ -37,7 +37,7 @@ static void count_run(Task *task, void *arg, size_t item) {
     const SymbolVec *symbols = &table->link->listed[item];
     for (size_t i = 0; i < symbols->count; i++) {
         prefetch_symbol(symbols, i);
-        if (symbol_has(symbols->items[i], SYMBOL_NEEDS_GOT))
+        if (symbols->items[i]->got_slot)
             counts[kind_of(table->link, referent_of_global(symbols->items[i]))]++;
     }
     table->firsts[item] = 0;
@@ -61,7 +61,7 @@ static void fill_run(Task *task, void *arg, size_t item) {
     for (size_t i = 0; next < table->firsts[item + 1]; i++) {
         prefetch_symbol(symbols, i);
         Symbol *symbol = symbols->items[i];
-        if (symbol_has(symbol, SYMBOL_NEEDS_GOT)) {
+        if (symbol->got_slot) {
             add_slot(task, table->link, &table->slots[item], (Word){.global = symbol}, next);
             symbol->got_slot = (uint32_t)++next;
         }

@@ -3,7 +3,12 @@
 
 #include "model/link.h"
 
-// For the globals marked SYMBOL_NEEDS_GOT, then for the locals that `local_uses` name.
+// From any thread. The slot's number comes later.
+static inline void got_request_slot(Symbol *symbol) {
+    __atomic_store_n(&symbol->got_slot, 1, __ATOMIC_RELAXED);
+}
+
+// For the globals that were requested, then for the locals that `local_uses` name.
 void got_assign_slots(Task *task, Link *link, const WordLists *local_uses);
 
 // The address that a word holds, before any load address is added.

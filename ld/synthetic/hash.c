@@ -3,29 +3,86 @@
 
 enum { GNU_HEADER_WORDS = 4, BLOOM_SHIFT = 26, BLOOM_BITS_PER_SYMBOL = 12, SYMBOLS_PER_BUCKET = 4 };
 
+// The sort takes two stable steps, each in parallel: blocks of symbols are dealt out to ranges of
+// keys, and then each range, which fits the cache, is sorted by itself.
+enum { BLOCK_BITS = 14, LEAST_RANGE_BITS = 11, MOST_RANGES = 256 };
+
 typedef struct {
     Link *link;
+    const DynamicSymbol *unsorted;
     DynamicSymbol *symbols;
     size_t count;
     uint32_t bucket_count;
-    uint32_t *starts; // Of the undefined symbols, then of each bucket; the end follows.
+    uint32_t *starts; // By key: the undefined symbols, then each bucket; the end follows.
+
+    unsigned range_bits;
+    size_t range_count, block_count;
+    uint64_t *deals; // By range, then by block: where that block's share of the range starts.
 } Tables;
 
-static uint32_t bucket_key(const Tables *tables, const DynamicSymbol *symbol) {
+static uint32_t key_of(const Tables *tables, const DynamicSymbol *symbol) {
     return symbol->is_defined ? 1 + symbol->gnu_hash % tables->bucket_count : 0;
 }
 
-// A counting sort, which keeps input order within a bucket.
-static void sort_by_bucket(Task *task, Tables *tables, const DynamicSymbol *unsorted) {
-    size_t keys = tables->bucket_count + (size_t)1;
-    uint32_t *ends = NEW_ARRAY(task, uint32_t, keys + 2);
-    for (size_t i = 0; i < tables->count; i++)
-        ends[bucket_key(tables, &unsorted[i]) + 2]++;
-    for (size_t key = 2; key < keys + 2; key++)
-        ends[key] += ends[key - 1];
-    for (size_t i = 0; i < tables->count; i++)
-        tables->symbols[ends[bucket_key(tables, &unsorted[i]) + 1]++] = unsorted[i];
-    tables->starts = ends;
+static size_t block_end(const Tables *tables, size_t block) {
+    return min_u64((block + 1) << BLOCK_BITS, tables->count);
+}
+
+static void count_block(Task *task, void *arg, size_t block) {
+    (void)task;
+    const Tables *tables = arg;
+    uint32_t counts[MOST_RANGES];
+    memset(counts, 0, tables->range_count * sizeof *counts);
+    for (size_t i = block << BLOCK_BITS; i < block_end(tables, block); i++)
+        counts[key_of(tables, &tables->unsorted[i]) >> tables->range_bits]++;
+    for (size_t range = 0; range < tables->range_count; range++)
+        tables->deals[range * tables->block_count + block] = counts[range];
+}
+
+static void deal_block(Task *task, void *arg, size_t block) {
+    (void)task;
+    const Tables *tables = arg;
+    DynamicSymbol *next[MOST_RANGES];
+    for (size_t range = 0; range < tables->range_count; range++)
+        next[range] = tables->symbols + tables->deals[range * tables->block_count + block];
+    for (size_t i = block << BLOCK_BITS; i < block_end(tables, block); i++)
+        *next[key_of(tables, &tables->unsorted[i]) >> tables->range_bits]++ = tables->unsorted[i];
+}
+
+static void sort_range(Task *task, void *arg, size_t range) {
+    const Tables *tables = arg;
+    size_t first = tables->deals[range * tables->block_count];
+    size_t count = tables->deals[(range + 1) * tables->block_count] - first;
+    size_t first_key = range << tables->range_bits;
+    size_t end_key = min_u64((range + 1) << tables->range_bits, tables->bucket_count + (size_t)1);
+    DynamicSymbol *dealt = arena_scratch(task, count * sizeof *dealt);
+    memcpy(dealt, tables->symbols + first, count * sizeof *dealt);
+
+    uint32_t *starts = tables->starts;
+    memset(starts + first_key, 0, (end_key - first_key) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[key_of(tables, &dealt[i])]++;
+    // Each key's end, which filling from the back turns into its start.
+    for (size_t key = first_key, end = first; key < end_key; key++)
+        starts[key] = (uint32_t)(end += starts[key]);
+    for (size_t i = count; i-- > 0;)
+        tables->symbols[--starts[key_of(tables, &dealt[i])]] = dealt[i];
+}
+
+static void sort_by_bucket(Task *task, Tables *tables) {
+    tables->range_bits = LEAST_RANGE_BITS;
+    while (tables->bucket_count >> tables->range_bits >= MOST_RANGES)
+        tables->range_bits++;
+    tables->range_count = (tables->bucket_count >> tables->range_bits) + 1;
+    tables->block_count = (tables->count >> BLOCK_BITS) + 1;
+    size_t deals = tables->range_count * tables->block_count;
+    tables->deals = RAW_ARRAY(task, uint64_t, deals + 1);
+    tables->starts = RAW_ARRAY(task, uint32_t, tables->bucket_count + (size_t)2);
+    tables->starts[tables->bucket_count + 1] = (uint32_t)tables->count;
+    parallel_for(task, tables->block_count, tables->count * 3, count_block, tables);
+    sizes_to_offsets(tables->deals, deals, 0);
+    parallel_for(task, tables->block_count, tables->count * 8, deal_block, tables);
+    parallel_for(task, tables->range_count, tables->count * 8, sort_range, tables);
 }
 
 static uint32_t *allocate_table(Task *task, Synthetic *table, size_t words) {
@@ -85,13 +142,10 @@ static void fill_table(Task *task, void *arg, size_t item) {
 }
 
 DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols,
-                                  size_t count) {
-    size_t defined = 0;
-    for (size_t i = 0; i < count; i++)
-        defined += symbols[i].is_defined;
-    Tables tables = {link, RAW_ARRAY(task, DynamicSymbol, count), count,
-                     (uint32_t)max_u64(defined / SYMBOLS_PER_BUCKET, 1)};
-    sort_by_bucket(task, &tables, symbols);
+                                  size_t count, size_t defined_count) {
+    Tables tables = {link, symbols, RAW_ARRAY(task, DynamicSymbol, count), count,
+                     (uint32_t)max_u64(defined_count / SYMBOLS_PER_BUCKET, 1)};
+    sort_by_bucket(task, &tables);
     parallel_for(task, 2, count * 10, fill_table, &tables);
     return tables.symbols;
 }

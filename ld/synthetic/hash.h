@@ -14,4 +14,4 @@ typedef struct {
 // Returns the symbols in the order that .gnu.hash needs: the undefined, then the rest by bucket.
 // Symbol i of the result has index i + 1. Fills both tables.
 DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols,
-                                  size_t count);
+                                  size_t count, size_t defined_count);

@@ -6,7 +6,7 @@
 #include "synthetic/got.h"
 #include "synthetic/undefined.h"
 
-enum { COST_PER_RELOC = 25, LOOK_AHEAD = 16 };
+enum { COST_PER_RELOC = 25 };
 
 // What one run of sections found.
 typedef struct {
@@ -116,7 +116,7 @@ static void scan_through_got(const Site *site) {
         refuse(site, "cannot refer to LDS symbol", "it has no address for a GOT slot",
                "read it with @abs32@lo");
     } else if (site->referent.global) {
-        symbol_mark(site->referent.global, SYMBOL_NEEDS_GOT);
+        got_request_slot(site->referent.global);
     } else {
         VEC_PUSH(task, site->findings->local_slots, word_of(site));
         // The distance from s_getpc_b64 is at most this; more is a label's offset.
@@ -147,19 +147,10 @@ static bool check_target(const Site *site) {
     return policy != POLICY_ERROR;
 }
 
-static void prefetch_target(const Section *section, size_t index) {
-    const InputFile *file = section->file;
-    if (index >= section->reloc_count)
-        return;
-    uint32_t symbol = section_raw_reloc(section, index)->r_symbol;
-    if (symbol >= file->first_global && symbol < file->symbol_count)
-        __builtin_prefetch(file->targets[symbol - file->first_global]);
-}
-
 static void scan_section(Site *site) {
     const Section *section = site->section;
     for (size_t i = 0; i < section->reloc_count; i++) {
-        prefetch_target(section, i + LOOK_AHEAD);
+        prefetch_targets(section, i);
         site->reloc = section_reloc(site->task, section, i);
         amdgpu_reloc_form form = site->reloc.row->form;
         if (form == AMDGPU_RELOC_NONE || !section_keeps(section, site->reloc.offset))
