@@ -1,61 +1,111 @@
 // A name that matches a glob holds every run of literal characters in it. So each glob is filed
-// under three such characters in a row, and a name tries only the globs filed under its own
-// triples. Unlike an index of prefixes, this also serves globs that start with a wildcard.
+// under a gram, a few such characters in a row, and a name tries only the globs filed under its
+// own grams. The gram is the one that the fewest other globs have: mangled names share long
+// prefixes and a small vocabulary, and some globs start with a wildcard.
 #include "base/glob_index.h"
 
-enum { GRAM = 3, FEW_GLOBS = 8, MAX_BUCKET_BITS = 16 };
+enum { FEW_GLOBS = 8, MAX_BUCKET_BITS = 20 };
 
-static IndexVec *bucket_at(const GlobIndex *index, const char *gram) {
-    uint32_t key = load16(gram) | (uint32_t)(uint8_t)gram[2] << 16;
-    return &index->buckets[(key * 0x9e3779b1U) >> (32 - index->bucket_bits)];
+// Longer grams are rarer; the short ones serve globs that have no long one.
+static const uint8_t gram_sizes[] = {8, 3};
+
+typedef struct GlobFiling {
+    uint64_t gram;
+    uint32_t next; // As in a bucket. A list is in the order of the globs.
+} Filing;
+
+// The last 8 characters that were read, of which the last `size` are wanted.
+static uint64_t gram_of(uint64_t window, unsigned size) {
+    return window << (64 - 8 * size);
 }
 
-// The emptiest bucket that can hold the glob, which steers clear of what many globs share.
-static IndexVec *choose_bucket(GlobIndex *index, const Glob *glob) {
-    IndexVec *best = NULL;
+static uint32_t *bucket_of(const GlobIndex *index, uint64_t gram) {
+    return &index->buckets[((gram ^ gram >> 32) * 0x9e3779b97f4a7c15) >> (64 - index->bucket_bits)];
+}
+
+// Adds `step` to the bucket of each gram of the glob, and returns the gram whose bucket holds
+// least; 0 if there is none.
+static uint64_t visit_grams(const GlobIndex *index, const Glob *glob, unsigned size,
+                            uint32_t step) {
+    uint64_t window = 0, rarest = 0;
     size_t run = 0;
     for (const char *at = glob->pattern; *at; at++) {
-        bool is_special = glob->kind != GLOB_EXACT && strchr("*?[\\", *at);
         // Where a set or an escape ends is for fnmatch to say.
-        if (is_special && *at != '*' && *at != '?')
+        if (glob->kind != GLOB_EXACT && (*at == '[' || *at == '\\'))
             break;
-        run = is_special ? 0 : run + 1;
-        IndexVec *bucket = run >= GRAM ? bucket_at(index, at - (GRAM - 1)) : NULL;
-        if (bucket && (!best || bucket->count <= best->count))
-            best = bucket;
+        run = glob->kind != GLOB_EXACT && (*at == '*' || *at == '?') ? 0 : run + 1;
+        window = window << 8 | (uint8_t)*at;
+        if (run < size)
+            continue;
+        uint64_t gram = gram_of(window, size);
+        *bucket_of(index, gram) += step;
+        if (!rarest || *bucket_of(index, gram) <= *bucket_of(index, rarest))
+            rarest = gram;
     }
-    return best ? best : &index->unindexed;
+    return rarest;
+}
+
+// Uses the buckets as counters.
+static void choose_grams(GlobIndex *index, unsigned size) {
+    const GlobVec *globs = &index->globs;
+    for (size_t i = 0; i < globs->count; i++)
+        if (!index->filings[i].gram)
+            visit_grams(index, &globs->items[i], size, 1);
+    for (size_t i = 0; i < globs->count; i++)
+        if (!index->filings[i].gram &&
+            (index->filings[i].gram = visit_grams(index, &globs->items[i], size, 0)))
+            index->gram_sizes |= 1U << size;
+    memset(index->buckets, 0, sizeof *index->buckets << index->bucket_bits);
 }
 
 GlobIndex glob_index_build(Task *task, GlobVec globs) {
-    GlobIndex index = {globs};
+    GlobIndex index = {globs, .filings = NEW_ARRAY(task, Filing, globs.count)};
     if (globs.count > FEW_GLOBS) {
-        uint64_t count = min_u64(power_of_two_above(8 * globs.count), 1 << MAX_BUCKET_BITS);
+        uint64_t count = min_u64(power_of_two_above(64 * globs.count), 1 << MAX_BUCKET_BITS);
         index.bucket_bits = (unsigned)__builtin_ctzll(count);
-        index.buckets = NEW_ARRAY(task, IndexVec, count);
+        index.buckets = NEW_ARRAY(task, uint32_t, count);
+        for (size_t i = 0; i < COUNT(gram_sizes); i++)
+            choose_grams(&index, gram_sizes[i]);
     }
-    for (uint32_t i = 0; i < globs.count; i++) {
-        IndexVec *bucket =
-            index.buckets ? choose_bucket(&index, &globs.items[i]) : &index.unindexed;
-        VEC_PUSH(task, *bucket, i);
+    for (uint32_t i = 0; i < globs.count; i++)
+        if (!index.filings[i].gram)
+            VEC_PUSH(task, index.unindexed, i);
+    for (uint32_t i = (uint32_t)globs.count; i > 0; i--) {
+        Filing *filing = &index.filings[i - 1];
+        if (filing->gram) {
+            filing->next = *bucket_of(&index, filing->gram);
+            *bucket_of(&index, filing->gram) = i;
+        }
     }
     return index;
 }
 
-// Returns `end` if nothing in the bucket matches.
-static uint32_t try_bucket(const GlobIndex *index, const IndexVec *bucket, const char *name,
-                           uint32_t first, uint32_t end) {
-    for (size_t i = 0; i < bucket->count && bucket->items[i] < end; i++)
-        if (bucket->items[i] >= first && glob_match(&index->globs.items[bucket->items[i]], name))
-            return bucket->items[i];
+// Returns `end` if no glob with grams of this size matches.
+static uint32_t try_grams(const GlobIndex *index, Str name, unsigned size, uint32_t first,
+                          uint32_t end) {
+    uint64_t window = 0;
+    for (size_t i = 0; i < name.size; i++) {
+        window = window << 8 | (uint8_t)name.data[i];
+        uint64_t gram = gram_of(window, size);
+        for (uint32_t at = *bucket_of(index, gram); at && at <= end;
+             at = index->filings[at - 1].next)
+            if (at > first && index->filings[at - 1].gram == gram &&
+                glob_match(&index->globs.items[at - 1], name.data))
+                end = at - 1;
+    }
     return end;
 }
 
 uint32_t glob_index_find_in(const GlobIndex *index, Str name, uint32_t first, uint32_t end) {
     uint32_t best = end;
-    if (index->buckets)
-        for (size_t i = 0; i + GRAM <= name.size; i++)
-            best = try_bucket(index, bucket_at(index, name.data + i), name.data, first, best);
-    best = try_bucket(index, &index->unindexed, name.data, first, best);
+    for (size_t i = 0; i < COUNT(gram_sizes); i++)
+        if (index->gram_sizes & 1U << gram_sizes[i])
+            best = try_grams(index, name, gram_sizes[i], first, best);
+    VEC_EACH (at, index->unindexed) {
+        if (*at >= best)
+            break;
+        if (*at >= first && glob_match(&index->globs.items[*at], name.data))
+            best = *at;
+    }
     return best == end ? GLOB_NO_MATCH : best;
 }

@@ -8,8 +8,10 @@
 typedef struct {
     GlobVec globs;
     IndexVec unindexed;
-    IndexVec *buckets; // Null if no glob is indexed.
+    uint32_t *buckets;          // Each is 1 + the first glob of a list, or 0.
+    struct GlobFiling *filings; // By glob.
     unsigned bucket_bits;
+    unsigned gram_sizes; // A bit for each size in use.
 } GlobIndex;
 
 // Borrows the globs.

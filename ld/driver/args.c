@@ -250,6 +250,6 @@ void args_finish(Task *task, ArgParser *parser) {
     // An object cannot do without its symbols.
     if (config->relocatable && config->strip == STRIP_ALL)
         config->strip = STRIP_DEBUG;
-    config->no_relro |= config->omagic;
+    config->no_relro |= config->nmagic || config->omagic; // RELRO needs pages of its own.
     config->show_version |= config->version_only;
 }

@@ -1,12 +1,18 @@
 // --cref: for each global symbol, the file that defines it and then those that use it.
 #include "output/report_parts.h"
 
-enum { FILE_COLUMN = 50 };
+enum { FILE_COLUMN = 50, ENTRIES_PER_PART = 1024, ENTRY_COST = 1000 };
 
 typedef struct {
     const Symbol *symbol;
     VEC(const InputFile *) users;
 } Entry;
+
+typedef struct {
+    const Link *link;
+    VEC(Entry *) entries;
+    Buffer *parts;
+} Table;
 
 static bool is_listed(const Link *link, const Symbol *symbol) {
     if (symbol->kind == SYMBOL_DEFINED && !section_has_address(symbol->section))
@@ -20,8 +26,8 @@ static void add_row(Task *task, Buffer *out, const char *name, const InputFile *
     report_line(task, out, "%-*s %s", FILE_COLUMN - 1, name, file_label(task, file));
 }
 
-void cref_add(Task *task, Buffer *out, const Link *link) {
-    VEC(Entry *) entries = {0};
+static void collect_entries(Task *task, Table *table) {
+    const Link *link = table->link;
     StrMap by_address = {0};
     VEC_EACH (each, link->objects) {
         const InputFile *file = *each;
@@ -34,19 +40,39 @@ void cref_add(Task *task, Buffer *out, const Link *link) {
             if (!entry) {
                 entry = *slot = NEW(task, Entry);
                 entry->symbol = file->globals[i];
-                VEC_PUSH(task, entries, entry);
+                VEC_PUSH(task, table->entries, entry);
             }
             if (file != entry->symbol->file || entry->symbol->kind == SYMBOL_SHARED)
                 VEC_PUSH(task, entry->users, file);
         }
     }
+}
 
-    buffer_printf(task, out, "\nCross Reference Table\n\n%-*sFile\n", FILE_COLUMN, "Symbol");
-    VEC_EACH (entry, entries) {
-        const Symbol *symbol = (*entry)->symbol;
-        add_row(task, out, link_name_label(task, link, symbol->name),
+static void format_part(Task *task, void *arg, size_t item) {
+    const Table *table = arg;
+    Buffer *out = &table->parts[item];
+    size_t end = min_u64((item + 1) * ENTRIES_PER_PART, table->entries.count);
+    for (size_t i = item * ENTRIES_PER_PART; i < end; i++) {
+        const Entry *entry = table->entries.items[i];
+        const Symbol *symbol = entry->symbol;
+        add_row(task, out, link_name_label(task, table->link, symbol->name),
                 symbol->kind == SYMBOL_SHARED ? symbol->provider : symbol->file);
-        VEC_EACH (user, (*entry)->users)
+        VEC_EACH (user, entry->users)
             add_row(task, out, "", *user);
     }
+}
+
+void cref_add(Task *task, Buffer *out, const Link *link) {
+    Table table = {link};
+    collect_entries(task, &table);
+    size_t count = (table.entries.count + ENTRIES_PER_PART - 1) / ENTRIES_PER_PART, size = 0;
+    table.parts = NEW_ARRAY(task, Buffer, count);
+    parallel_for(task, count, table.entries.count * ENTRY_COST, format_part, &table);
+
+    buffer_printf(task, out, "\nCross Reference Table\n\n%-*sFile\n", FILE_COLUMN, "Symbol");
+    for (size_t i = 0; i < count; i++)
+        size += table.parts[i].count;
+    VEC_RESERVE(task, *out, size + 1);
+    for (size_t i = 0; i < count; i++)
+        buffer_add(task, out, table.parts[i].items, table.parts[i].count);
 }

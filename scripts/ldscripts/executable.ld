@@ -26,5 +26,6 @@ SECTIONS {
     PROVIDE(__bss_start = .);
     *(.bss .bss.* COMMON)
     PROVIDE(__bss_end = .);
+    PROVIDE(_end = .);
   }
 }

@@ -24,6 +24,7 @@ SECTIONS {
     PROVIDE(__bss_start = .);
     *(.bss .bss.* COMMON)
     PROVIDE(__bss_end = .);
+    PROVIDE(_end = .);
   }
 
   /* Only a loader or a debugger would read these. */

@@ -15,7 +15,7 @@ static const char *random_text(Task *task, unsigned *seed, const char *const *pi
 }
 
 TASK_TEST(agrees_with_a_plain_search) {
-    static const char *const pieces[] = {"a", "b", "c",     "ab",   "ca",
+    static const char *const pieces[] = {"a", "b", "c",     "ab",   "cabcabca",
                                          "*", "?", "[abc]", "[!a]", "\\a"};
     enum { LITERAL_PIECES = 5, GLOBS = 200, NAMES = 2000 };
     unsigned seed = 1;
