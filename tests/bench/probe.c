@@ -1,0 +1,75 @@
+// The measuring half of scripts/bench.
+//
+//     bench-probe run COMMAND...        prints wall ms and peak MB of the command
+//     bench-probe library OBJECT COUNT  prints us per link, and MB after 1% and after all links
+//
+// A child's peak memory starts from its parent's, so the parent must be as small as this.
+#include "amdgpu-ld/ld.h"
+
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static double now_ms(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+}
+
+static double peak_mb(int who) {
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (double)usage.ru_maxrss * 1024 / 1e6;
+}
+
+static int run(char **command) {
+    pid_t child;
+    int status;
+    double start = now_ms();
+    if (posix_spawnp(&child, command[0], NULL, NULL, command, environ) != 0 ||
+        waitpid(child, &status, 0) != child)
+        return 1;
+    printf("%f %f\n", now_ms() - start, peak_mb(RUSAGE_CHILDREN));
+    return status != 0;
+}
+
+static int link_many_times(const char *path, long count) {
+    static char object[1 << 20];
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return 1;
+    size_t object_size = fread(object, 1, sizeof object, file);
+    fclose(file);
+
+    amdgpu_ld *ld = amdgpu_ld_new(NULL);
+    double start = now_ms(), early_mb = 0;
+    for (long i = 0; i < count; i++) {
+        const void *image;
+        size_t size;
+        amdgpu_ld_add_args(ld, 1, (const char *[]){"-shared"});
+        amdgpu_ld_add_memory(ld, "kernel.o", object, object_size);
+        if (amdgpu_ld_link_to_memory(ld, &image, &size) != AMDGPU_LD_OK)
+            return 1;
+        amdgpu_ld_reset(ld);
+        if (i == count / 100)
+            early_mb = peak_mb(RUSAGE_SELF);
+    }
+    double microseconds = (now_ms() - start) * 1e3 / (double)count;
+    printf("%f %f %f\n", microseconds, early_mb, peak_mb(RUSAGE_SELF));
+    amdgpu_ld_free(ld);
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 2 && strcmp(argv[1], "run") == 0)
+        return run(argv + 2);
+    if (argc == 4 && strcmp(argv[1], "library") == 0)
+        return link_many_times(argv[2], strtol(argv[3], NULL, 10));
+    fputs("usage: bench-probe run COMMAND... | library OBJECT COUNT\n", stderr);
+    return 2;
+}
