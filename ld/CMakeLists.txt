@@ -51,11 +51,17 @@ target_include_directories(amdgpu-ld-static PUBLIC ${public_headers})
 target_link_libraries(amdgpu-ld-static INTERFACE elf z zstd Threads::Threads)
 set_target_properties(amdgpu-ld-static PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C)
 
-add_executable(amdgpu-ld cli/main.c)
+add_executable(amdgpu-ld cli/main.c cli/command.c)
 target_link_libraries(amdgpu-ld PRIVATE amdgpu-ld-internal)
 target_link_options(amdgpu-ld PRIVATE LINKER:--gc-sections $<$<BOOL:${AMDGPU_LD_STATIC_COMMAND}>:-static>)
 
-install(TARGETS amdgpu-ld amdgpu-ld-shared amdgpu-ld-static)
+# The same command with a host for LLVM, which has to be loaded at run time.
+file(GLOB lto_sources CONFIGURE_DEPENDS cli/lto_*.c)
+add_executable(amdgpu-ld-lto ${lto_sources} cli/command.c)
+target_link_libraries(amdgpu-ld-lto PRIVATE amdgpu-ld-internal ${CMAKE_DL_LIBS})
+target_link_options(amdgpu-ld-lto PRIVATE LINKER:--gc-sections)
+
+install(TARGETS amdgpu-ld amdgpu-ld-lto amdgpu-ld-shared amdgpu-ld-static)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/amdgpu-ld TYPE INCLUDE)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/as/CMakeLists.txt)

@@ -1,53 +1,58 @@
-// The command: arguments in, messages out, and an exit status.
-#include "driver/handle.h"
+// The command. It is linked statically and cannot load LLVM, so when it meets bitcode it becomes
+// amdgpu-ld-lto, which starts the link again.
+#include "cli/command.h"
 
-#include <sched.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-// Beyond this many, threads spend more time waiting for the file system than they save.
-enum { MOST_DEFAULT_THREADS = 32 };
+static const char lto_program[] = "amdgpu-ld-lto";
 
-typedef struct {
-    amdgpu_ld *ld;
-    bool lost_output;
-} Terminal;
-
-static void print_message(void *user, const amdgpu_ld_message *message) {
-    Terminal *terminal = user;
-    if (message->level == AMDGPU_LD_TEXT) {
-        terminal->lost_output |= fputs(message->text, stdout) < 0 || fflush(stdout) != 0;
-        return;
-    }
-    Choice color = terminal->ld->config.color;
-    bool is_colored = color == CHOICE_DEFAULT ? isatty(STDERR_FILENO) : color == CHOICE_YES;
-    bool is_error = message->level == AMDGPU_LD_ERROR;
-    const char *start = !is_colored ? "" : is_error ? "\033[1;31m" : "\033[1;35m";
-    fprintf(stderr, "amdgpu-ld: %s%s:%s %s\n", start, is_error ? "error" : "warning",
-            is_colored ? "\033[0m" : "", message->text);
-    if (!is_error)
-        fprintf(stderr, ">>> --no-warn=%s silences this\n", message->id);
+static bool is_spent_pipe(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return false;
+    command_error("%s is a pipe, but a link of bitcode reads its inputs twice; use a file, or "
+                  "run %s in place of this command",
+                  path, lto_program);
+    return true;
 }
 
-static unsigned usable_cpus(void) {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
-        return MOST_DEFAULT_THREADS; // It fails only for more CPUs than the set can hold.
-    return (unsigned)min_u64((unsigned)CPU_COUNT(&cpus), MOST_DEFAULT_THREADS);
+static bool can_start_again(const Config *config, char **argv) {
+    for (char **argument = argv + 1; *argument; argument++)
+        if (**argument == '@' && is_spent_pipe(*argument + 1))
+            return false;
+    VEC_EACH (path, config->argument_paths)
+        if (path->use == PATH_READ &&
+            is_spent_pipe(config->arguments.items[path->index] + path->offset))
+            return false;
+    return true;
+}
+
+// Returns only if that fails. Whatever name led here, the other program lies beside this one.
+static void become_lto_program(char **argv) {
+    char path[PATH_MAX + sizeof lto_program] = "";
+    if (readlink("/proc/self/exe", path, PATH_MAX - 1) < 0) {
+        command_error("cannot find %s, which compiles bitcode: /proc/self/exe: %s", lto_program,
+                      strerror(errno));
+        return;
+    }
+    memcpy(strrchr(path, '/') + 1, lto_program, sizeof lto_program);
+    execv(path, argv);
+    command_error("cannot run %s, which compiles bitcode: %s", path, strerror(errno));
 }
 
 int main(int argc, char **argv) {
-    Terminal terminal = {0};
-    amdgpu_ld_hooks hooks = {sizeof hooks, &terminal, print_message};
-    amdgpu_ld *ld = terminal.ld = amdgpu_ld_new(&hooks);
-    if (!ld) {
-        fputs("amdgpu-ld: error: out of memory\n", stderr);
-        return 1;
-    }
-    amdgpu_ld_add_args(ld, argc > 0 ? (size_t)argc - 1 : 0, (const char *const *)argv + 1);
-    if (!ld->config.threads)
-        ld->config.threads = usable_cpus();
-    amdgpu_ld_status status = amdgpu_ld_link(ld);
-    amdgpu_ld_free(ld);
-    return status != AMDGPU_LD_OK || terminal.lost_output;
+    // Warnings wait here, and exec drops them: the second link gives them again.
+    static char held[64 << 10];
+    setvbuf(stderr, held, _IOFBF, sizeof held);
+
+    Invocation invocation;
+    command_start(&invocation, argc, argv);
+    amdgpu_ld_status status = amdgpu_ld_link(invocation.ld);
+    if (status == AMDGPU_LD_NEEDS_LTO && can_start_again(&invocation.ld->config, argv))
+        become_lto_program(argv);
+    return command_finish(&invocation, status);
 }

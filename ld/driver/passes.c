@@ -15,6 +15,7 @@
 #include "symbols/define.h"
 #include "symbols/export.h"
 #include "symbols/index.h"
+#include "symbols/lto.h"
 #include "symbols/resolve.h"
 #include "synthetic/create.h"
 #include "synthetic/scan.h"
@@ -32,8 +33,10 @@ typedef struct {
 static const Pass passes[] = {
     {"read inputs", read_inputs},
     {"resolve symbols", resolve_symbols},
-    {"index files", index_files},
+    {"check bitcode", check_bitcode},
     {"report inputs", report_inputs}, // Early, since it explains links that go on to fail.
+    {"compile bitcode", compile_bitcode},
+    {"index files", index_files},
     {"merge targets", merge_targets},
     {"define symbols", define_symbols},
     {"resolve predicates", resolve_predicates, FINAL_ONLY},
@@ -101,7 +104,7 @@ bool run_passes(Task *task, Link *link, Courier *courier) {
         if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
             continue;
         bool finished = task_run(task, run_pass, &(Turn){link, pass});
-        if (link->needs_lto || !courier_deliver(courier, task) || !finished)
+        if (!courier_deliver(courier, task) || !finished)
             return false;
     }
     return true;

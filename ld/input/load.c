@@ -4,6 +4,8 @@
 
 #include "base/file.h"
 #include "input/archive.h"
+#include "input/bitcode.h"
+#include "input/bundle.h"
 #include "input/format.h"
 #include "input/object.h"
 #include "input/search.h"
@@ -33,13 +35,17 @@ typedef struct {
     size_t script_count;
 } Loader;
 
-static _Noreturn void reject_format(Task *task, const InputFile *file, Format format) {
-    if (format == FORMAT_BITCODE || format == FORMAT_BUNDLE)
-        diag_fail(task, "foreign-input", "%s: %s is not supported as an input",
-                  file_label(task, file),
-                  format == FORMAT_BITCODE ? "LLVM bitcode" : "an offload bundle");
+static _Noreturn void reject_format(Task *task, const InputFile *file) {
     diag_fail(task, "foreign-input", "%s: unknown file type: %s", file_label(task, file),
               file->bytes.size ? "it is no object, archive or linker script" : "the file is empty");
+}
+
+// Bitcode and bundles are opened last, when all the other inputs are known.
+static bool put_off(InputFile *file, Format format) {
+    if (format != FORMAT_BITCODE && format != FORMAT_BUNDLE)
+        return false;
+    file->kind = FILE_BITCODE; // For a bundle, until its entry shows what it is.
+    return true;
 }
 
 static void open_shared(Task *task, const Config *config, const Pending *pending) {
@@ -68,8 +74,8 @@ static void open_file(Task *task, void *arg, size_t item) {
             object_parse(task, config, file);
     } else if (pending->format == FORMAT_ARCHIVE) {
         pending->members = archive_members(task, file);
-    } else if (pending->format != FORMAT_TEXT) {
-        reject_format(task, file, pending->format);
+    } else if (pending->format != FORMAT_TEXT && !put_off(file, pending->format)) {
+        reject_format(task, file);
     }
 }
 
@@ -85,8 +91,8 @@ static void open_member(Task *task, void *arg, size_t item) {
         diag_fail(task, "cannot-open", "cannot open %s: %s", file_label(task, file),
                   diag_strerror(task, error));
     Format format = format_of(file->bytes);
-    if (format == FORMAT_BITCODE || format == FORMAT_BUNDLE)
-        reject_format(task, file, format);
+    if (put_off(file, format))
+        return;
     if (format == FORMAT_ELF)
         format_identify_elf(task, file);
     if (format != FORMAT_ELF || file->kind != FILE_OBJECT) {
@@ -248,18 +254,28 @@ static void add_spec(Task *task, Loader *loader, Batch *batch, const InputSpec *
     }
 }
 
-static void open_members(Task *task, Link *link) {
+// Returns whether any that remain were put off.
+static bool drop_unused_inputs(Link *link) {
+    size_t kept = 0;
+    bool any_put_off = false;
+    VEC_EACH (input, link->inputs) {
+        if (input->file) {
+            any_put_off |= input->file->kind == FILE_BITCODE;
+            link->inputs.items[kept++] = *input;
+        }
+    }
+    link->inputs.count = kept;
+    return any_put_off;
+}
+
+static bool open_members(Task *task, Link *link) {
     uint64_t cost = 0;
     VEC_EACH (input, link->inputs)
         if (input->file->archive && !input->indexed_count)
             cost += input->file->bytes.data ? COST_PER_MEMBER + input->file->bytes.size / 32
                                             : COST_PER_FILE;
     parallel_for(task, link->inputs.count, cost, open_member, link);
-    size_t kept = 0;
-    VEC_EACH (input, link->inputs)
-        if (input->file)
-            link->inputs.items[kept++] = *input;
-    link->inputs.count = kept;
+    return drop_unused_inputs(link);
 }
 
 void read_inputs(Task *task, Link *link) {
@@ -285,8 +301,13 @@ void read_inputs(Task *task, Link *link) {
     if (batch.files.count == 0 && task->error_count == 0)
         diag_fail(task, "no-input", "no input files");
     load_batch(task, &loader, &batch);
-    open_members(task, link);
+    bool any_put_off = open_members(task, link);
 
     config->binary_output |= script->binary_output;
     link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
+    if (any_put_off && !task->error_count) {
+        bundle_open_inputs(task, link);
+        if (drop_unused_inputs(link) && !task->error_count)
+            bitcode_read_inputs(task, link);
+    }
 }

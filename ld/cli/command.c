@@ -1,0 +1,65 @@
+// Nothing here may add a system call to a link that has nothing to say.
+#include "cli/command.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// Beyond this many, threads spend more time waiting for the file system than they save.
+enum { MOST_DEFAULT_THREADS = 32 };
+
+static void print_message(void *user, const amdgpu_ld_message *message) {
+    Invocation *invocation = user;
+    if (text_equal(message->id, "needs-lto"))
+        return; // main sees to that.
+    if (message->level == AMDGPU_LD_TEXT) {
+        fflush(stderr);
+        invocation->lost_output |= fputs(message->text, stdout) < 0 || fflush(stdout) != 0;
+        return;
+    }
+    Choice color = invocation->ld->config.color;
+    bool is_colored = color == CHOICE_DEFAULT ? isatty(STDERR_FILENO) : color == CHOICE_YES;
+    bool is_error = message->level == AMDGPU_LD_ERROR;
+    const char *start = !is_colored ? "" : is_error ? "\033[1;31m" : "\033[1;35m";
+    fprintf(stderr, "amdgpu-ld: %s%s:%s %s\n", start, is_error ? "error" : "warning",
+            is_colored ? "\033[0m" : "", message->text);
+    if (is_error)
+        fflush(stderr);
+    else
+        fprintf(stderr, ">>> --no-warn=%s silences this\n", message->id);
+}
+
+void command_error(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    fputs("amdgpu-ld: error: ", stderr);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+    va_end(args);
+}
+
+static unsigned usable_cpus(void) {
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return MOST_DEFAULT_THREADS; // It fails only for more CPUs than the set can hold.
+    return (unsigned)min_u64((unsigned)CPU_COUNT(&cpus), MOST_DEFAULT_THREADS);
+}
+
+void command_start(Invocation *invocation, int argc, char **argv) {
+    amdgpu_ld_hooks hooks = {sizeof hooks, invocation, print_message};
+    amdgpu_ld *ld = amdgpu_ld_new(&hooks);
+    if (!ld) {
+        command_error("out of memory");
+        exit(1);
+    }
+    *invocation = (Invocation){ld};
+    amdgpu_ld_add_args(ld, argc > 0 ? (size_t)argc - 1 : 0, (const char *const *)argv + 1);
+    if (!ld->config.threads)
+        ld->config.threads = usable_cpus();
+}
+
+int command_finish(Invocation *invocation, amdgpu_ld_status status) {
+    amdgpu_ld_free(invocation->ld);
+    return status != AMDGPU_LD_OK || invocation->lost_output;
+}

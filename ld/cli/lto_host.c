@@ -1,0 +1,183 @@
+// Loads the LLVM library that suits the bitcode, and carries its messages to the linker's own.
+#include "cli/lto_host.h"
+
+#include "cli/command.h"
+#include "cli/lto_producer.h"
+#include "cli/lto_search.h"
+#include "input/bundle.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct {
+    amdgpu_ld *ld;
+    LtoWitness *witness;
+    LtoSession session;
+    const LtoBackend *backend;
+    const InputFile *subject;
+    pthread_mutex_t lock; // Lends the link's task to one callback at a time.
+} host = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void lto_host_give_up(void) {
+    host.witness->is_in_llvm = false;
+    _exit(1);
+}
+
+void lto_host_call_back(TaskFn *fn, void *arg) {
+    amdgpu_ld *ld = host.ld;
+    pthread_mutex_lock(&host.lock);
+    bool finished = task_run(&ld->task, fn, arg);
+    courier_deliver(&ld->courier, &ld->task);
+    if (ld->job.out_of_memory)
+        command_error("out of memory");
+    if (!finished)
+        lto_host_give_up();
+    pthread_mutex_unlock(&host.lock);
+}
+
+void lto_host_set_subject(const InputFile *file) {
+    host.subject = file;
+}
+
+static void record_message(Task *task, void *arg) {
+    const amdgpu_ld_message *message = arg;
+    const char *text = message->text;
+    if (message->level == AMDGPU_LD_TEXT) {
+        fprintf(stderr, "%s\n", text);
+        return;
+    }
+    size_t size = strcspn(text, "\n");
+    bool is_error = message->level == AMDGPU_LD_ERROR;
+    (is_error ? diag_error : diag_warn)(task, is_error ? "lto-failed" : "lto-warning", "%s: %.*s",
+                                        host.subject ? file_label(task, host.subject) : "LTO",
+                                        (int)size, text);
+    while (*(text += size + strspn(text + size, "\n"))) {
+        size = strcspn(text, "\n");
+        diag_note(task, "%.*s", (int)size, text);
+    }
+    if (is_error && host.subject)
+        diag_note(task, "it was made by %s and read with %s", producer_of(task, host.subject).label,
+                  host.session.path);
+}
+
+void lto_host_say(amdgpu_ld_level level, const char *text) {
+    lto_host_call_back(record_message, &(amdgpu_ld_message){level, .text = text});
+}
+
+void *lto_host_function(Task *task, const char *name) {
+    void *function = dlsym(host.session.library, name);
+    if (!function)
+        diag_fail(task, "lto-unavailable", "%s lacks the function %s", host.session.path, name);
+    return function;
+}
+
+static bool has_option(const Config *config, const char *prefix) {
+    VEC_EACH (option, config->lto_options)
+        if (text_after(*option, prefix))
+            return true;
+    return false;
+}
+
+// Code is for the target of the link unless the options say otherwise.
+static void add_target_options(Task *task, const Link *link, TextVec *options) {
+    TargetId id = bundle_wanted_target(task, link).id;
+    const Processor *processor = id.mach ? processor_by_mach(id.mach) : NULL;
+    if (!processor)
+        return;
+    VEC_PUSH(task, *options, text_printf(task, "mcpu=%s", processor->name));
+    for (TargetMode mode = 0; mode < MODE_COUNT; mode++)
+        if (id.modes[mode] >= SETTING_OFF)
+            VEC_PUSH(task, *options,
+                     text_printf(task, "-mattr=%c%s", id.modes[mode] == SETTING_ON ? '+' : '-',
+                                 target_mode_name(mode)));
+}
+
+static TextVec options_for(Task *task, const Link *link) {
+    TextVec options = {0};
+    VEC_PUSH(task, options, text_printf(task, "jobs=%u", link->config->threads));
+    if (!has_option(link->config, "mcpu="))
+        add_target_options(task, link, &options);
+    VEC_EACH (option, link->config->lto_options)
+        VEC_PUSH(task, options, *option);
+    return options;
+}
+
+// LLVM 15 and older cannot be asked, but name both versions themselves when they fail.
+static void check_version(Task *task, Producer newest) {
+    void (*get_version)(unsigned *, unsigned *, unsigned *) =
+        dlsym(host.session.library, "LLVMGetVersion");
+    unsigned major = 0, minor = 0, patch = 0;
+    if (get_version)
+        get_version(&major, &minor, &patch);
+    if (!major || major >= newest.major)
+        return;
+    diag_error(task, "lto-unavailable", "%s was made by %s, but %s is the older LLVM %u.%u.%u",
+               file_label(task, newest.file), newest.label, host.session.path, major, minor, patch);
+    lto_search_advise(task, newest);
+    task_unwind(task);
+}
+
+static const LtoBackend *load_library(Task *task, LtoSession *session) {
+    static const LtoBackend *const backends[] = {&lto_plugin_backend, &lto_library_backend};
+    // Without a slash, dlopen would search for it.
+    session->library =
+        dlopen(text_printf(task, "%s%s", strchr(session->path, '/') ? "" : "./", session->path),
+               RTLD_LAZY);
+    if (!session->library)
+        diag_fail(task, "lto-unavailable", "cannot load the LTO plugin: %s", dlerror());
+    for (size_t i = 0; i < COUNT(backends); i++)
+        if (dlsym(session->library, backends[i]->entry))
+            return backends[i];
+    diag_fail(task, "lto-unavailable", "%s is neither a linker plugin nor libLTO", session->path);
+}
+
+static void read_bitcode(Task *task, Link *link, FileVec files) {
+    Producer newest = producer_of(task, files.items[0]);
+    VEC_EACH (file, files) {
+        Producer producer = producer_of(task, *file);
+        newest = producer.major > newest.major ? producer : newest;
+    }
+    host.session = (LtoSession){link, files, options_for(task, link),
+                                lto_search(task, link->config, newest, host.witness->caller)};
+    snprintf(host.witness->library, sizeof host.witness->library, "%s", host.session.path);
+    host.backend = load_library(task, &host.session);
+    check_version(task, newest);
+    host.backend->read(task, &host.session);
+}
+
+// Runs a step during which a crash is LLVM's.
+static void watch(Task *task, TaskFn *step, void *arg) {
+    host.witness->is_in_llvm = true;
+    bool finished = task_run(task, step, arg);
+    host.witness->is_in_llvm = false;
+    if (!finished || !courier_deliver(&host.ld->courier, task))
+        task_unwind(task);
+}
+
+static void read_step(Task *task, void *arg) {
+    const LtoSession *request = arg;
+    read_bitcode(task, request->link, request->files);
+}
+
+static void compile_step(Task *task, void *arg) {
+    *(ObjectImages *)arg = host.backend->compile(task, &host.session);
+}
+
+static void read_watched(Task *task, Link *link, FileVec files) {
+    watch(task, read_step, &(LtoSession){link, files});
+}
+
+static ObjectImages compile_watched(Task *task, Link *link) {
+    (void)link;
+    ObjectImages images = {0};
+    watch(task, compile_step, &images);
+    return images;
+}
+
+void lto_host_attach(amdgpu_ld *ld, LtoWitness *witness) {
+    static const struct LtoHost functions = {read_watched, compile_watched};
+    host.ld = ld;
+    host.witness = witness;
+    ld->lto = &functions;
+}

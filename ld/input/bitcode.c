@@ -1,0 +1,117 @@
+// A bitcode file stands in for the object that it will become. Section 1 holds its definitions, and
+// each COMDAT adds a section, a group, and a local symbol as the signature.
+#include "input/bitcode.h"
+
+enum { PLAIN_SECTION = 1 };
+
+typedef struct {
+    InputFile *file;
+    ElfSymbol *symbols;
+    uint32_t *section_indices;
+    Buffer names;
+    StrMap homes; // By COMDAT name.
+} StandIn;
+
+static void add_symbol(Task *task, StandIn *stand_in, const char *name, ElfSymbol symbol) {
+    if (stand_in->names.count > UINT32_MAX)
+        diag_fail(task, "too-large", "%s: its names take more than 4 GiB",
+                  file_label(task, stand_in->file));
+    symbol.st_name = (uint32_t)stand_in->names.count;
+    buffer_add(task, &stand_in->names, name, strlen(name) + 1);
+    stand_in->symbols[stand_in->file->symbol_count++] = symbol;
+}
+
+static Section *add_section(InputFile *file) {
+    Section *section = &file->sections[file->section_count++];
+    *section = (Section){.file = file, .name = "bitcode", .index = file->section_count};
+    return file->section_at[section->index] = section;
+}
+
+static void add_comdat(Task *task, StandIn *stand_in, const char *name) {
+    InputFile *file = stand_in->file;
+    void **home = strmap_slot(task, &stand_in->homes, str_of(name));
+    if (*home)
+        return;
+    Section *section = *home = add_section(file);
+    file->groups[file->group_count++] = (Group){.signature = file->symbol_count, .is_comdat = true};
+    section->group = file->group_count;
+    add_symbol(task, stand_in, name, (ElfSymbol){.st_shndx = SHN_ABS});
+}
+
+static void add_global(Task *task, StandIn *stand_in, const BitcodeSymbol *symbol) {
+    static const ElfSymbol kinds[] = {
+        [BITCODE_DEFINED] = {.st_info = STB_GLOBAL << 4, .st_shndx = SHN_XINDEX},
+        [BITCODE_WEAK] = {.st_info = STB_WEAK << 4, .st_shndx = SHN_XINDEX},
+        [BITCODE_UNDEFINED] = {.st_info = STB_GLOBAL << 4},
+        [BITCODE_WEAK_UNDEFINED] = {.st_info = STB_WEAK << 4},
+        [BITCODE_COMMON] = {.st_info = STB_GLOBAL << 4, .st_shndx = SHN_COMMON, .st_value = 1},
+    };
+    ElfSymbol raw = kinds[symbol->kind];
+    raw.st_other = symbol->visibility;
+    const Section *home =
+        symbol->comdat ? strmap_get(&stand_in->homes, str_of(symbol->comdat)) : NULL;
+    stand_in->section_indices[stand_in->file->symbol_count] = home ? home->index : PLAIN_SECTION;
+    add_symbol(task, stand_in, symbol->name, raw);
+}
+
+static void make_stand_in(Task *task, InputFile *file) {
+    const Bitcode *bitcode = file->bitcode;
+    size_t count = bitcode->symbols.count, most_groups = 0;
+    VEC_EACH (symbol, bitcode->symbols)
+        most_groups += symbol->comdat != NULL;
+    StandIn stand_in = {file, RAW_ARRAY(task, ElfSymbol, 1 + most_groups + count),
+                        NEW_ARRAY(task, uint32_t, 1 + most_groups + count)};
+    file->sections = RAW_ARRAY(task, Section, 1 + most_groups);
+    file->section_at = NEW_ARRAY(task, Section *, 2 + most_groups);
+    file->groups = RAW_ARRAY(task, Group, most_groups);
+    add_section(file);
+    add_symbol(task, &stand_in, "", (ElfSymbol){0});
+    VEC_EACH (symbol, bitcode->symbols)
+        if (symbol->comdat)
+            add_comdat(task, &stand_in, symbol->comdat);
+    file->first_global = file->symbol_count;
+    VEC_EACH (symbol, bitcode->symbols)
+        add_global(task, &stand_in, symbol);
+    file->elf_symbols = stand_in.symbols;
+    file->extended_indices = (const char *)stand_in.section_indices;
+    file->names = stand_in.names.items;
+    file->globals = file->targets = RAW_ARRAY(task, Symbol *, count);
+    file->is_parsed = true;
+}
+
+void bitcode_require_host(Task *task, Link *link, const InputFile *file) {
+    if (link->lto)
+        return;
+    link->needs_lto = task->error_count == 0;
+    diag_fail(task, "needs-lto",
+              "%s is LLVM bitcode, which the library cannot compile; compile it to an object "
+              "first, or run the amdgpu-ld command",
+              file_label(task, file));
+}
+
+// Without a host, an archive's index is enough to learn that no member is needed.
+static void read_index(Task *task, Link *link, const Input *input) {
+    Bitcode *bitcode = input->file->bitcode;
+    if (!input->indexed_count)
+        bitcode_require_host(task, link, input->file);
+    for (size_t i = 0; i < input->indexed_count; i++)
+        VEC_PUSH(task, bitcode->symbols,
+                 (BitcodeSymbol){arena_copy(task, input->indexed_names[i]), .kind = BITCODE_WEAK});
+}
+
+void bitcode_read_inputs(Task *task, Link *link) {
+    FileVec files = {0};
+    VEC_EACH (input, link->inputs) {
+        if (input->file->kind != FILE_BITCODE)
+            continue;
+        input->file->bitcode = NEW(task, Bitcode);
+        VEC_PUSH(task, files, input->file);
+        if (!link->lto)
+            read_index(task, link, input);
+        input->indexed_count = 0;
+    }
+    if (link->lto && files.count)
+        link->lto->read(task, link, files);
+    VEC_EACH (file, files)
+        make_stand_in(task, *file);
+}

@@ -1,0 +1,134 @@
+// The bitcode's definitions are withdrawn, and the compiled objects are then loaded like any other,
+// after all the rest. A name that the compiler has dropped ends as if no file had mentioned it.
+#include "symbols/lto.h"
+
+#include "input/bitcode.h"
+#include "input/format.h"
+#include "input/object.h"
+#include "symbols/intern.h"
+#include "symbols/lto_fates.h"
+#include "symbols/precedence.h"
+#include "symbols/resolve.h"
+
+static const InputFile *first_bitcode(const Link *link) {
+    VEC_EACH (file, link->objects)
+        if ((*file)->kind == FILE_BITCODE)
+            return *file;
+    return NULL;
+}
+
+void check_bitcode(Task *task, Link *link) {
+    const InputFile *file = first_bitcode(link);
+    if (file)
+        bitcode_require_host(task, link, file);
+}
+
+static FileVec take_bitcode(Task *task, Link *link) {
+    FileVec taken = {0};
+    size_t kept = 0;
+    VEC_EACH (file, link->objects) {
+        if ((*file)->kind == FILE_BITCODE)
+            VEC_PUSH(task, taken, *file);
+        else
+            link->objects.items[kept++] = *file;
+    }
+    link->objects.count = kept;
+    return taken;
+}
+
+// The members of one COMDAT can end up in several compiled objects, and all of them count.
+static void release_groups(const InputFile *file) {
+    for (const Group *group = file->groups; group < file->groups + file->group_count; group++)
+        if (group->is_comdat && group->is_kept)
+            symbol_change_flags(group->key, 0, SYMBOL_GROUP_TAKEN);
+}
+
+// As the provider, the file tells a version script that the name existed.
+static void withdraw(InputFile *file) {
+    release_groups(file);
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+        Symbol *symbol = file_own_global(file, i);
+        if (symbol && symbol_is_defined(symbol)) {
+            symbol->kind = SYMBOL_UNDEFINED;
+            symbol->binding = STB_GLOBAL;
+            symbol->provider = file;
+            symbol->value = 0;
+        }
+    }
+}
+
+static void load_compiled(Task *task, Link *link, Str image, size_t number) {
+    InputFile *file = NEW(task, InputFile);
+    file->name = number ? text_printf(task, "%s.lto.%zu.o", link->output_path, number)
+                        : text_printf(task, "%s.lto.o", link->output_path);
+    file->bytes = image;
+    if (format_of(image) == FORMAT_ELF)
+        format_identify_elf(task, file);
+    if (format_of(image) != FORMAT_ELF || file->kind != FILE_OBJECT)
+        diag_fail(task, "lto-failed", "%s: LLVM made no relocatable object", file->name);
+    object_parse(task, link->config, file);
+    intern_file(task, link, file);
+    resolve_file(task, link, file);
+    release_groups(file);
+}
+
+// An object's own definition counts again if the one that beat it has not come back.
+static void take_over_symbols(Task *task, const Link *link, InputFile *file) {
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+        Symbol *symbol = file_global(file, i);
+        if (symbol->file->kind == FILE_BITCODE) {
+            symbol->file = file;
+            symbol->index = i;
+        }
+        const Section *home = file_symbol_section(file, i);
+        if (symbol->kind == SYMBOL_UNDEFINED && home && section_state(home) != SECTION_DISCARDED)
+            precedence_offer(task, link, file, i);
+    }
+}
+
+static void give_up_symbols(Task *task, Link *link, const InputFile *file) {
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+        Symbol *symbol = file_own_global(file, i);
+        if (!symbol)
+            continue;
+        if (symbol->kind == SYMBOL_SHARED ||
+            symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED)) {
+            link_adopt(task, link, symbol);
+        } else {
+            symbol->kind = SYMBOL_UNSEEN;
+            symbol->file = NULL;
+        }
+    }
+}
+
+static void check_late_bitcode(Task *task, const Link *link) {
+    const InputFile *late = first_bitcode(link);
+    if (!late)
+        return;
+    diag_error(task, "lto-failed", "%s is bitcode, but was not needed until after code generation",
+               file_label(task, late));
+    diag_note(task, "link with -u %s to load it in time", late->extracted_for->name);
+    task_unwind(task);
+}
+
+void compile_bitcode(Task *task, Link *link) {
+    if (!link->lto)
+        return;
+    FileVec files = take_bitcode(task, link);
+    if (!files.count)
+        return;
+    lto_decide_fates(task, link, files);
+    ObjectImages images = link->lto->compile(task, link);
+    VEC_EACH (file, files)
+        withdraw(*file);
+    for (size_t i = 0; i < images.count; i++)
+        load_compiled(task, link, images.items[i], i);
+    check_late_bitcode(task, link);
+    VEC_EACH (file, link->objects)
+        take_over_symbols(task, link, *file);
+    VEC_EACH (root, link->roots)
+        if ((*root)->file->kind == FILE_BITCODE)
+            link_adopt(task, link, *root);
+    VEC_EACH (file, files)
+        give_up_symbols(task, link, *file);
+}
