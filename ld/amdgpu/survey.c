@@ -11,7 +11,7 @@ typedef struct {
     size_t batch_count;
 } Survey;
 
-enum { RUNS_PER_BATCH = 32, LOOK_AHEAD = 32 };
+enum { RUNS_PER_BATCH = 32 };
 
 static void survey_sections(Task *task, const Run *run, Gpu *finds) {
     RUN_EACH_SECTION (section, run) {
@@ -43,10 +43,9 @@ static void survey_symbols(Task *task, const Run *run, Gpu *finds) {
     finds->has_lds |= file->has_lds;
     for (uint32_t i = (uint32_t)max_u64(run->first, file->first_global); i < run->end; i++) {
         const ElfSymbol *raw = &file->elf_symbols[i];
-        if (i + LOOK_AHEAD < run->end && raw[LOOK_AHEAD].st_shndx == SHN_UNDEF)
-            __builtin_prefetch(file_symbol_name(file, i + LOOK_AHEAD));
         bool is_object = ELF64_ST_TYPE(raw->st_info) == STT_OBJECT;
-        if (raw->st_shndx == SHN_UNDEF && name_is_predicate(file_symbol_name(file, i)))
+        if (raw->st_shndx == SHN_UNDEF && file->has_amdgpu_references &&
+            name_is_predicate(file_symbol_name(file, i)))
             VEC_PUSH(task, finds->predicates, file_global(file, i));
         else if (is_object && (raw->st_shndx == SHN_UNDEF || raw->st_shndx == SHN_ABS))
             VEC_PUSH(task, finds->oddities, file_global(file, i));

@@ -5,19 +5,24 @@
 #include "layout/plan.h"
 #include "layout/rank.h"
 
-static void drop_empty_tables(OutputSection *output) {
+// Returns the first that it drops, or null.
+static const Section *drop_empty_tables(OutputSection *output) {
+    const Section *dropped = NULL;
     VEC_EACH (step, output->steps) {
         size_t kept = 0;
         VEC_EACH (member, (*step)->members) {
             Section *section = *member;
             if (section->kind == SECTION_SYNTHETIC && section->size == 0 &&
-                !((const Synthetic *)section)->keep_if_empty)
+                !((const Synthetic *)section)->keep_if_empty) {
                 section->output = NULL;
-            else
+                dropped = dropped ? dropped : section;
+            } else {
                 (*step)->members.items[kept++] = section;
+            }
         }
         (*step)->members.count = kept;
     }
+    return dropped;
 }
 
 static void apply_spec(const Evaluator *evaluator, OutputSection *output) {
@@ -48,11 +53,16 @@ static void describe(Task *task, void *arg, size_t item) {
     OutputSection *output = link->layout.steps.items[item]->output;
     if (!output)
         return;
-    if (output->has_made)
-        drop_empty_tables(output);
+    const Section *dropped = output->has_made ? drop_empty_tables(output) : NULL;
     if (output->spec)
         apply_spec(&(Evaluator){task, link, .reports = true}, output);
     plan_describe(task, link, output);
+    // An empty .bss or .got still says what kind of section the script means.
+    if (dropped && !output->has_members && !output->is_orphan) {
+        output->flags = dropped->flags;
+        if (dropped->type == SHT_NOBITS && !output->has_fixed_type)
+            output->type = SHT_NOBITS;
+    }
     if (output->type == SHT_NOBITS && !output->has_fixed_type && has_step(output, STEP_DATA))
         output->type = SHT_PROGBITS;
     rank_output(link, output);
@@ -108,9 +118,10 @@ static void drop_needless(Link *link) {
     size_t kept = 0;
     VEC_EACH (step, *steps) {
         OutputSection *output = (*step)->output;
-        if (output && output->has_members) {
+        if (output &&
+            (output->has_members || (output->flags && !is_needless(link, output, follows_relro))))
             flags = output->flags;
-        } else if (output) {
+        if (output && !output->has_members) {
             bool is_loaded = !(output->spec && output->spec->not_allocated);
             output->flags = flags & (SHF_WRITE | (is_loaded ? SHF_ALLOC : 0));
             rank_output(link, output);

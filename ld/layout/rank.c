@@ -80,7 +80,8 @@ void rank_sort_all(Task *task, Link *link) {
 }
 
 static bool is_anchor(const Step *step) {
-    return step->output && step->output->has_members;
+    const OutputSection *output = step->output;
+    return output && (output->has_members || (output->has_made && !output->is_orphan));
 }
 
 static int likeness(const OutputSection *orphan, const Step *step) {

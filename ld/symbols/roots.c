@@ -8,7 +8,7 @@ typedef struct {
     Task *task;
     Link *link;
     VEC(const Command *) assignments; // All those to symbols, in order.
-    StrMap provides;                  // The first PROVIDE of each name.
+    StrMap provides;                  // The first assignment to each name.
     StrMap woken;
     VEC(const Expr *) pending;
 } ScriptWalk;
@@ -78,6 +78,12 @@ static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
     collect(walk, &spec->commands);
 }
 
+static void keep_first(Task *task, StrMap *by_name, const Command *command) {
+    void **first = strmap_slot(task, by_name, str_of(command->name));
+    if (!*first)
+        *first = (void *)command;
+}
+
 static void collect(ScriptWalk *walk, const CommandVec *commands) {
     Task *task = walk->task;
     VEC_EACH (command, *commands) {
@@ -86,18 +92,18 @@ static void collect(ScriptWalk *walk, const CommandVec *commands) {
         if (command->kind == COMMAND_ASSIGN && command->name)
             VEC_PUSH(task, walk->assignments, command);
         if (!command->provide || !command->name) {
+            if (command->name) // An earlier definition: later PROVIDEs of the name do nothing.
+                keep_first(task, &walk->provides, command);
             VEC_PUSH(task, walk->pending, command->value);
             continue;
         }
-        void **first = strmap_slot(task, &walk->provides, str_of(command->name));
-        if (!*first)
-            *first = (void *)command;
+        keep_first(task, &walk->provides, command);
     }
 }
 
 static void wake_provide(ScriptWalk *walk, const char *name) {
     const Command *command = strmap_get(&walk->provides, str_of(name));
-    if (!command || !is_known(walk->link, name) ||
+    if (!command || !command->provide || !is_known(walk->link, name) ||
         symbol_is_defined(symbol_table_find(&walk->link->symbols, str_of(name))))
         return;
     void **woken = strmap_slot(walk->task, &walk->woken, str_of(name));

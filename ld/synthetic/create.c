@@ -111,6 +111,9 @@ void create_synthetic(Task *task, Link *link) {
         made->keep_if_empty = row->keep_if_empty;
         *(Synthetic **)((char *)&link->synthetic + row->field) = made;
     }
+    // So that a script's .bss is writable and takes no room in the file even if no input has one.
+    if (!config->relocatable && (link->script.commands.count || link->script.overwrites.count))
+        link_add_section(task, link, ".bss", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 1);
     connect(link);
     adjust_to_options(link);
 }
