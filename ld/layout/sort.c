@@ -46,11 +46,6 @@ static int64_t falling_alignment(const Section *section, const void *arg) {
     return -section->align_log2;
 }
 
-static int64_t falling_ordinal(const Section *section, const void *arg) {
-    (void)arg;
-    return -(int64_t)section->ordinal;
-}
-
 // .ctors and .dtors run backwards, so their numbers count down.
 static int64_t priority(const Section *section, const void *arg) {
     (void)arg;
@@ -67,11 +62,20 @@ static int64_t falling_priority(const Section *section, const void *arg) {
     return -priority(section, arg);
 }
 
+static void reverse(SectionVec *members) {
+    for (size_t low = 0, high = members->count; low + 1 < high; low++, high--) {
+        Section *section = members->items[low];
+        members->items[low] = members->items[high - 1];
+        members->items[high - 1] = section;
+    }
+}
+
 static void sort_by_key(Task *task, SectionVec *members, SortKey key) {
     static NumberFn *const numbers[] = {[SORT_ALIGNMENT] = falling_alignment,
-                                        [SORT_PRIORITY] = priority,
-                                        [SORT_REVERSE] = falling_ordinal};
-    if (key != SORT_DEFAULT && key != SORT_NONE)
+                                        [SORT_PRIORITY] = priority};
+    if (key == SORT_REVERSE)
+        reverse(members);
+    else if (key != SORT_DEFAULT && key != SORT_NONE)
         sort_by(task, members, numbers[key], NULL);
 }
 
