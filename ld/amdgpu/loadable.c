@@ -85,6 +85,16 @@ static const char *mentioned_in(Task *task, const Symbol *symbol) {
     return symbol->file ? file_label(task, symbol->file) : "the command line";
 }
 
+// A reference takes the type of the definition in a shared input.
+static const char *variable_remedy(Task *task, const Symbol *symbol) {
+    if (symbol->kind != SYMBOL_SHARED)
+        return "define it, or refer to it without a type";
+    return text_printf(task,
+                       "link in the object that defines it, or leave %s out of the link and let "
+                       "the loader find the name",
+                       file_label(task, symbol->provider));
+}
+
 static void check_variable(Task *task, const Link *link, StrMap *seen, Symbol *symbol) {
     bool is_absolute = symbol->kind == SYMBOL_ABSOLUTE;
     bool is_dropped = !is_absolute && link->config->gc_sections &&
@@ -97,8 +107,7 @@ static void check_variable(Task *task, const Link *link, StrMap *seen, Symbol *s
               mentioned_in(task, symbol), link_name_label(task, link, symbol->name),
               is_absolute ? "absolute" : "not defined in the output");
     diag_note(task, "%s",
-              is_absolute ? "make it hidden, or remove its .type"
-                          : "define it, or refer to it without a type");
+              is_absolute ? "make it hidden, or remove its .type" : variable_remedy(task, symbol));
 }
 
 static void check_import(Task *task, const Link *link, StrMap *seen, Symbol *symbol) {
