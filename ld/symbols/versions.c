@@ -273,6 +273,15 @@ static void take_own_version(Task *task, const Versioning *state, Symbol *symbol
         symbol_mark(symbol, SYMBOL_HIDDEN_VERSION);
 }
 
+// Left as it is, the loader would look for a name with an @ in it.
+static void report_unbound(Task *task, const Symbol *symbol) {
+    if (symbol->binding == STB_WEAK)
+        return;
+    diag_error(task, "undefined-symbol", "undefined symbol: %s", symbol->name);
+    diag_note(task, "referenced by %s", file_label(task, symbol->file));
+    diag_note(task, "for a default version that this link defines, use the name without a version");
+}
+
 static void match_symbol(Task *task, const Versioning *state, Symbol *symbol,
                          bool has_own_version) {
     Str name = symbol_name(symbol), demangled = name;
@@ -306,11 +315,13 @@ static void visit_run(Task *task, const Versioning *state, const Run *run) {
     bool excluded = is_excluded(state->link->config, file);
     for (uint32_t i = (uint32_t)max_u64(run->first, file->first_global); i < run->end; i++) {
         Symbol *symbol = file_own_global(file, i);
-        if (!symbol || symbol->kind == SYMBOL_UNDEFINED)
+        if (!symbol)
             continue;
         const char *raw = file->has_versioned_names ? file_symbol_name(file, i) : NULL;
         const char *suffix = raw ? strchr(raw, '@') : NULL;
-        if (suffix)
+        if (suffix && symbol->kind == SYMBOL_UNDEFINED && suffix[1] && suffix[1] != '@')
+            report_unbound(task, symbol);
+        else if (suffix && symbol->kind != SYMBOL_UNDEFINED)
             take_own_version(task, state, symbol, raw, suffix);
         if (!symbol_is_defined(symbol))
             continue;
