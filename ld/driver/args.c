@@ -80,9 +80,9 @@ static void report_unknown(Task *task, const ArgParser *parser, const char *argu
 // Notes, for --reproduce, that the latest argument ends in a path.
 static void note_path(Task *task, Config *config, const char *path, PathUse use) {
     size_t index = config->arguments.count - 1;
-    VEC_PUSH(
-        task, config->argument_paths,
-        (ArgumentPath){(uint32_t)index, (uint16_t)(path - config->arguments.items[index]), use});
+    VEC_PUSH(task, config->argument_paths,
+             (ArgumentPath){(uint32_t)index, (uint16_t)(path - config->arguments.items[index]),
+                            (uint8_t)use});
 }
 
 static void note_value(Task *task, Config *config, const Option *option, const char *value) {
