@@ -4,6 +4,7 @@ project(amdgpu-ld VERSION 0.1.0 LANGUAGES C
 
 option(AMDGPU_LD_STATIC_COMMAND "Link amdgpu-ld statically, which halves its start-up time" ON)
 option(AMDGPU_LD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(AMDGPU_LD_INSTALL "Add the rules that install and package it" ${PROJECT_IS_TOP_LEVEL})
 option(AMDGPU_LD_WERROR "Treat compiler warnings as errors" OFF)
 option(AMDGPU_LD_SPLIT_ALLOCATIONS "Give each allocation its own block, for fault injection" OFF)
 set(AMDGPU_LD_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
@@ -38,6 +39,10 @@ add_compile_options(-Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 add_subdirectory(relocs)
 add_subdirectory(ld)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${common_options}")
+
+if(AMDGPU_LD_INSTALL AND PROJECT_IS_TOP_LEVEL)
+    include(ld/cmake/packages.cmake)
+endif()
 
 if(AMDGPU_LD_TESTS)
     enable_testing()

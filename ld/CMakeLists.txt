@@ -48,7 +48,7 @@ add_custom_command(OUTPUT ${prelinked}
     COMMAND_EXPAND_LISTS VERBATIM)
 add_library(amdgpu-ld-static STATIC ${prelinked})
 target_include_directories(amdgpu-ld-static PUBLIC ${public_headers})
-target_link_libraries(amdgpu-ld-static INTERFACE elf z zstd Threads::Threads)
+target_link_libraries(amdgpu-ld-static INTERFACE elf z zstd pthread)
 set_target_properties(amdgpu-ld-static PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C)
 
 add_executable(amdgpu-ld cli/main.c cli/command.c)
@@ -58,12 +58,27 @@ target_link_options(amdgpu-ld PRIVATE LINKER:--gc-sections $<$<BOOL:${AMDGPU_LD_
 # The same command with a host for LLVM, which has to be loaded at run time.
 file(GLOB lto_sources CONFIGURE_DEPENDS cli/lto_*.c)
 add_executable(amdgpu-ld-lto ${lto_sources} cli/command.c)
-target_link_libraries(amdgpu-ld-lto PRIVATE amdgpu-ld-internal ${CMAKE_DL_LIBS})
-target_link_options(amdgpu-ld-lto PRIVATE LINKER:--gc-sections)
-
-install(TARGETS amdgpu-ld amdgpu-ld-lto amdgpu-ld-shared amdgpu-ld-static)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/amdgpu-ld TYPE INCLUDE)
-
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/as/CMakeLists.txt)
-    add_subdirectory(as)
+set(lto_libraries elf z zstd)
+if(AMDGPU_LD_STATIC_COMMAND)
+    list(TRANSFORM lto_libraries REPLACE "^.+$" "-l:lib\\0.a")
 endif()
+target_link_libraries(amdgpu-ld-lto PRIVATE amdgpu-ld-objects amdgpu-ld-base-objects
+    ${lto_libraries} iberty Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(amdgpu-ld-lto PRIVATE LINKER:--gc-sections)
+add_dependencies(amdgpu-ld amdgpu-ld-lto)
+
+add_subdirectory(as)
+if(AMDGPU_LD_STATIC_COMMAND)
+    target_link_options(amdgpu-as PRIVATE -static)
+endif()
+
+# The library for the wheel, which looks beside itself for libelf, and has libelf look there too.
+add_library(amdgpu-ld-python MODULE ${library_objects})
+target_link_libraries(amdgpu-ld-python PRIVATE ${system_libraries})
+target_link_options(amdgpu-ld-python PRIVATE $<TARGET_PROPERTY:amdgpu-ld-shared,LINK_OPTIONS>
+    LINKER:--disable-new-dtags -s)
+set_target_properties(amdgpu-ld-python PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python BUILD_RPATH "$ORIGIN")
+add_dependencies(amdgpu-ld-python amdgpu-ld amdgpu-as)
+
+add_subdirectory(cmake)

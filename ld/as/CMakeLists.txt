@@ -6,4 +6,3 @@ target_link_libraries(amdgpu-as-lib PUBLIC amdgpu-ld-base yaml m)
 
 add_executable(amdgpu-as main.c)
 target_link_libraries(amdgpu-as PRIVATE amdgpu-as-lib)
-install(TARGETS amdgpu-as)
