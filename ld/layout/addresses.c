@@ -27,7 +27,7 @@ static bool names_headers(const Script *script) {
 // Under a script the headers are loaded only if that takes no page more, unless PHDRS asks.
 static void place_headers(Link *link) {
     Layout *layout = &link->layout;
-    uint64_t size = layout_header_size(layout), lowest = lowest_address(layout);
+    uint64_t size = link_header_room(link), lowest = lowest_address(layout);
     bool is_wanted = false;
     VEC_EACH (segment, layout->segments)
         is_wanted |= (*segment)->has_headers;

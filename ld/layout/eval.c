@@ -199,7 +199,7 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
     case EXPR_DEFINED:
         return constant(visible_definition(evaluator->link, expr->name, false) != NULL);
     case EXPR_SIZEOF_HEADERS:
-        return constant(layout_header_size(layout));
+        return constant(link_header_room(evaluator->link));
     case EXPR_MAX_PAGE_SIZE:
         return constant(layout->page_size);
     case EXPR_COMMON_PAGE_SIZE:

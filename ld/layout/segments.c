@@ -98,7 +98,7 @@ static void add_loads(Task *task, Link *link) {
         uint32_t flags = config->omagic ? PF_R | PF_W | PF_X : permissions_of(output);
         if (!load || !continues(link, load, output, flags)) {
             load = add_segment(task, link, PT_LOAD, flags);
-            output->starts_page = is_paged && !link->script.has_sections;
+            output->starts_page = is_paged && !link->script.has_sections && !config->binary_output;
         }
         load->flags |= flags;
         cover(load, output);

@@ -74,7 +74,7 @@ static uint64_t next_page(const Walk *walk, const OutputSection *output) {
 
 static uint64_t start_of(Walk *walk, const OutputSection *output) {
     const OutputSpec *spec = output->spec;
-    if (!(output->flags & SHF_ALLOC))
+    if (!(output->flags & SHF_ALLOC) || walk->at.link->config->relocatable)
         return 0;
     if (spec && spec->overlay && spec->overlay != spec)
         return walk->overlay_start;
@@ -85,8 +85,6 @@ static uint64_t start_of(Walk *walk, const OutputSection *output) {
             output->start ? output->start->address : eval(&walk->at, spec->address).number;
         return walk->at.link->script.has_sections ? address : align_up(address, output->align);
     }
-    if (walk->at.link->config->relocatable)
-        return 0;
     return align_up(output->starts_page ? next_page(walk, output) : walk->at.dot, output->align);
 }
 
@@ -181,7 +179,7 @@ uint64_t walk_steps(Task *task, Link *link, bool reports) {
     if (!link->script.has_sections && !config->relocatable) {
         bool is_fixed = !config->image_base.is_set && !config_is_pic(config);
         layout->headers.address = is_fixed ? EXECUTABLE_BASE : config->image_base.value;
-        walk.at.dot = layout->headers.address + layout_header_size(layout);
+        walk.at.dot = layout->headers.address + link_header_room(link);
     }
     VEC_EACH (step, layout->steps) {
         if ((*step)->output)

@@ -136,6 +136,11 @@ struct Link {
     VEC(Report) reports;
 };
 
+// The addresses that the ELF and program headers take up. A flat image has neither.
+static inline uint64_t link_header_room(const Link *link) {
+    return link->config->binary_output ? 0 : layout_header_size(&link->layout);
+}
+
 // Appends runs that cover [first, end) of a file.
 void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_t end,
               uint32_t longest);

@@ -47,7 +47,8 @@ static bool is_switched_off(const Link *link, size_t field) {
            (field == AT(hash) && config->hash_style == HASH_GNU) ||
            (field == AT(relr_dyn) && !config->pack_relr) ||
            (field == AT(eh_frame_hdr) && !config->eh_frame_hdr) ||
-           (field == AT(relro_padding) && (config->no_relro || !pads_relro));
+           (field == AT(relro_padding) &&
+            (config->no_relro || config->binary_output || !pads_relro));
 }
 
 static void connect(const Link *link) {
