@@ -135,6 +135,14 @@ TEST(a_path_is_never_an_option) {
     sample_free(sample);
 }
 
+TEST(bitcode_has_a_status_of_its_own) {
+    static const char magic[] = "BC\xc0\xde";
+    amdgpu_ld *ld = amdgpu_ld_new(NULL);
+    amdgpu_ld_add_memory(ld, "a.bc", magic, sizeof magic - 1);
+    assert_int_equal(amdgpu_ld_link(ld), AMDGPU_LD_NEEDS_LTO);
+    amdgpu_ld_free(ld);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reset_handle_remembers_nothing),
@@ -145,6 +153,7 @@ int main(void) {
         cmocka_unit_test(a_child_can_use_the_handle_after_fork),
         cmocka_unit_test(inputs_may_be_misaligned_and_read_only),
         cmocka_unit_test(a_path_is_never_an_option),
+        cmocka_unit_test(bitcode_has_a_status_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
