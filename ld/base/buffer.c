@@ -67,9 +67,17 @@ static size_t printable_length(Str text) {
     return is_c1_control ? 0 : length;
 }
 
+// Whether all eight bytes are in ' ' to '~': only then does neither sum reach a top bit.
+static bool is_plain_ascii(uint64_t bytes) {
+    const uint64_t ones = 0x0101010101010101;
+    return !((bytes | (bytes + ones) | (bytes - ' ' * ones)) & 0x80 * ones);
+}
+
 void buffer_add_printable(Task *task, Buffer *buffer, Str text) {
     while (text.size) {
         size_t run = 0, length;
+        while (text.size - run >= 8 && is_plain_ascii(load64(text.data + run)))
+            run += 8;
         while (run < text.size && (length = printable_length(str_skip(text, run))))
             run += length;
         buffer_add(task, buffer, text.data, run);

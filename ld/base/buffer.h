@@ -6,6 +6,7 @@
 #include <stdarg.h>
 
 typedef VEC(char) Buffer;
+typedef VEC(Buffer) BufferVec;
 
 void buffer_add(Task *task, Buffer *buffer, const void *data, size_t size);
 void buffer_add_text(Task *task, Buffer *buffer, const char *text);

@@ -1,5 +1,7 @@
-// Through libiberty's callback interface, which allocates nothing.
+// Through libiberty's callback interface, which allocates nothing, for all but the plainest names.
 #include "base/demangle.h"
+
+#include "base/demangle_quick.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -23,26 +25,34 @@ static void collect(const char *piece, size_t size, void *arg) {
 }
 
 static bool run_demangler(const char *mangled, Str suffix, Collector *collector) {
-    collector->size = 0;
+    collector->size = demangle_quick(mangled, collector->text, MAX_DEMANGLED);
     if (setjmp(collector->overflow))
         return false;
-    if (!cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, collect, collector))
+    if (!collector->size &&
+        !cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, collect, collector))
         return false;
     collect(suffix.data, suffix.size, collector);
     return true;
 }
 
-const char *demangle(Task *task, const char *name) {
-    if (!text_after(name, "_Z"))
-        return name;
+// Returns `name` itself, or the collector's text.
+static Str readable(const char *name, Collector *collector) {
     Str whole = str_of(name);
-    if (whole.size > MAX_MANGLED)
-        return name;
+    if (!text_after(name, "_Z") || whole.size > MAX_MANGLED)
+        return whole;
     Str suffix = str_ends_with(whole, STR(".kd")) ? STR(".kd") : STR("");
-    const char *mangled =
-        suffix.size ? arena_copy(task, (Str){name, whole.size - suffix.size}) : name;
+    char stem[MAX_MANGLED + 1];
+    *(char *)mempcpy(stem, name, whole.size - suffix.size) = '\0';
+    return run_demangler(stem, suffix, collector) ? (Str){collector->text, collector->size} : whole;
+}
+
+const char *demangle(Task *task, const char *name) {
     Collector collector;
-    if (!run_demangler(mangled, suffix, &collector))
-        return name;
-    return arena_copy(task, (Str){collector.text, collector.size});
+    Str text = readable(name, &collector);
+    return text.data == name ? name : arena_copy(task, text);
+}
+
+void demangle_into(Task *task, Buffer *buffer, const char *name) {
+    Collector collector;
+    buffer_add_printable(task, buffer, readable(name, &collector));
 }

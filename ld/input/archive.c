@@ -74,7 +74,7 @@ static void add_member(Walk *walk, uint64_t offset, Str name, Str contents) {
     member->mode = archive->mode;
     member->is_lazy = !archive->mode.whole_archive || archive->mode.in_lib;
     if (walk->is_thin) {
-        member->name = member->path = path_join(task, path_directory(archive->name), member->name);
+        member->path = path_join(task, path_directory(archive->name), member->name);
     } else {
         member->path = archive->path;
         member->bytes = contents;

@@ -100,9 +100,18 @@ Synthetic *link_add_section(Task *task, Link *link, const char *name, uint32_t t
     return made;
 }
 
+void link_report_blocks(Task *task, Link *link, const char *id, const char *path,
+                        BufferVec blocks) {
+    if (!text_equal(path, "-")) {
+        VEC_PUSH(task, link->reports, (Report){path, blocks});
+        return;
+    }
+    VEC_EACH (block, blocks)
+        diag_text(task, id, *block);
+}
+
 void link_report(Task *task, Link *link, const char *id, const char *path, Buffer text) {
-    if (text_equal(path, "-"))
-        diag_text(task, id, text);
-    else
-        VEC_PUSH(task, link->reports, (Report){path, buffer_str(&text)});
+    BufferVec blocks = {0};
+    VEC_PUSH(task, blocks, text);
+    link_report_blocks(task, link, id, path, blocks);
 }

@@ -62,7 +62,7 @@ typedef struct {
 // A file that is written beside the output, and only if the link succeeds.
 typedef struct {
     const char *path;
-    Str contents;
+    BufferVec blocks;
 } Report;
 
 struct Link {
@@ -169,3 +169,5 @@ Synthetic *link_new_section(Task *task, Link *link, const char *name, uint32_t t
 
 // Queues a report for commit_output; "-" goes to the message hook instead.
 void link_report(Task *task, Link *link, const char *id, const char *path, Buffer text);
+// The same for a large one that was made in blocks of whole lines.
+void link_report_blocks(Task *task, Link *link, const char *id, const char *path, BufferVec blocks);

@@ -27,7 +27,7 @@ enum {
     SYMBOL_GROUP_TAKEN = 1 << 10,    // A COMDAT group with this signature is loaded.
     SYMBOL_VERSIONED = 1 << 11,      // A version script has matched it.
     SYMBOL_HIDDEN_VERSION = 1 << 12, // name@version, as against name@@version.
-    SYMBOL_WRAPPED = 1 << 13,        // --wrap redirects references to or from it.
+    SYMBOL_WRAPPED = 1 << 13,        // References are redirected to or from it, as by --wrap.
 };
 
 struct Symbol {

@@ -23,7 +23,13 @@ static bool is_listed(const Link *link, const Symbol *symbol) {
 }
 
 static void add_row(Task *task, Buffer *out, const char *name, const InputFile *file) {
-    report_line(task, out, "%-*s %s", FILE_COLUMN - 1, name, file_label(task, file));
+    size_t start = out->count;
+    report_add(task, out, name);
+    do
+        VEC_PUSH(task, *out, ' ');
+    while (out->count - start < FILE_COLUMN);
+    report_add_file(task, out, file);
+    VEC_PUSH(task, *out, '\n');
 }
 
 static void collect_entries(Task *task, Table *table) {
@@ -62,17 +68,16 @@ static void format_part(Task *task, void *arg, size_t item) {
     }
 }
 
-void cref_add(Task *task, Buffer *out, const Link *link) {
+void cref_add(Task *task, BufferVec *out, const Link *link) {
     Table table = {link};
     collect_entries(task, &table);
-    size_t count = (table.entries.count + ENTRIES_PER_PART - 1) / ENTRIES_PER_PART, size = 0;
+    size_t count = (table.entries.count + ENTRIES_PER_PART - 1) / ENTRIES_PER_PART;
     table.parts = NEW_ARRAY(task, Buffer, count);
     parallel_for(task, count, table.entries.count * ENTRY_COST, format_part, &table);
 
-    buffer_printf(task, out, "\nCross Reference Table\n\n%-*sFile\n", FILE_COLUMN, "Symbol");
+    Buffer title = {0};
+    buffer_printf(task, &title, "\nCross Reference Table\n\n%-*sFile\n", FILE_COLUMN, "Symbol");
+    VEC_PUSH(task, *out, title);
     for (size_t i = 0; i < count; i++)
-        size += table.parts[i].count;
-    VEC_RESERVE(task, *out, size + 1);
-    for (size_t i = 0; i < count; i++)
-        buffer_add(task, out, table.parts[i].items, table.parts[i].count);
+        VEC_PUSH(task, *out, table.parts[i]);
 }

@@ -2,7 +2,9 @@
 // formatted in parallel and without printf.
 #include "output/report_parts.h"
 
-enum { COLUMNS_SIZE = 72, INDENT = 8, LINES_PER_PART = 2048, LINE_COST = 100, LINE_GUESS = 100 };
+#include "base/demangle.h"
+
+enum { COLUMNS_SIZE = 72, INDENT = 8, LINES_PER_PART = 2048, LINE_COST = 100, PART_ROOM = 1 << 20 };
 
 // A symbol that the map lists under its section.
 typedef struct {
@@ -16,7 +18,6 @@ typedef struct {
     Section *const *members;
     size_t count;
     Buffer text;
-    size_t offset; // In the whole.
 } Part;
 
 typedef struct {
@@ -25,7 +26,6 @@ typedef struct {
     _Atomic uint32_t *cursors;
     Listed *listed;
     VEC(Part) parts;
-    char *text;
 } Map;
 
 static const Section *listing_section(const InputFile *file, uint32_t index, uint64_t *value) {
@@ -122,23 +122,27 @@ static void end_line(Task *task, Buffer *out, const char *text) {
 static void add_symbols(Task *task, Buffer *out, const Map *map, const Section *section) {
     size_t count;
     Listed *symbols = symbols_of(map, section, &count);
-    vec_sort(symbols, count, sizeof *symbols, compare_listed);
+    size_t ordered = 1;
+    while (ordered < count && compare_listed(&symbols[ordered - 1], &symbols[ordered]) < 0)
+        ordered++;
+    if (ordered < count)
+        vec_sort(symbols, count, sizeof *symbols, compare_listed);
     for (const Listed *each = symbols; each < symbols + count; each++) {
         const InputFile *file = each->file;
         const Symbol *global =
             each->index >= file->first_global ? file_global(file, each->index) : NULL;
         start_line(task, out, section->output, section_address(section, each->value),
                    global ? global->size : file->elf_symbols[each->index].st_size, 1, 2);
-        end_line(task, out,
-                 link_name_label(task, map->link,
-                                 global ? global->name : file_symbol_name(file, each->index)));
+        (map->link->config->no_demangle ? report_add : demangle_into)(
+            task, out, global ? global->name : file_symbol_name(file, each->index));
+        VEC_PUSH(task, *out, '\n');
     }
 }
 
 static void add_member(Task *task, Buffer *out, const Map *map, const Section *section) {
     start_line(task, out, section->output, section_address(section, 0), section->size,
                section_align(section), 1);
-    report_add(task, out, file_label(task, section->file));
+    report_add_file(task, out, section->file);
     buffer_add(task, out, ":(", 2);
     report_add(task, out, section->name);
     buffer_add(task, out, ")\n", 2);
@@ -154,19 +158,13 @@ static size_t lines_of(const Map *map, const Section *section) {
 static void format_part(Task *task, void *arg, size_t item) {
     const Map *map = arg;
     Part *part = &map->parts.items[item];
-    size_t lines = 0;
+    if (part->count == 0)
+        return;
+    // Growing a buffer to an unknown size would waste as much memory as the text takes.
+    Buffer draft = {arena_scratch(task, PART_ROOM), 0, PART_ROOM};
     for (size_t i = 0; i < part->count; i++)
-        lines += lines_of(map, part->members[i]);
-    VEC_RESERVE(task, part->text, lines * LINE_GUESS);
-    for (size_t i = 0; i < part->count; i++)
-        add_member(task, &part->text, map, part->members[i]);
-}
-
-static void copy_part(Task *task, void *arg, size_t item) {
-    (void)task;
-    const Map *map = arg;
-    const Part *part = &map->parts.items[item];
-    memcpy(map->text + part->offset, part->text.items, part->text.count);
+        add_member(task, &draft, map, part->members[i]);
+    part->text = (Buffer){arena_copy(task, buffer_str(&draft)), draft.count, draft.count + 1};
 }
 
 // Where the next line that is not about a member goes.
@@ -207,7 +205,7 @@ static void plan_steps(Task *task, Map *map, const StepVec *steps, const OutputS
     }
 }
 
-Buffer map_text(Task *task, const Link *link) {
+void map_add(Task *task, BufferVec *out, const Link *link) {
     Map map = {link};
     index_symbols(task, &map);
     buffer_add_text(task, next_text(task, &map),
@@ -215,13 +213,6 @@ Buffer map_text(Task *task, const Link *link) {
     plan_steps(task, &map, &link->layout.steps, NULL, 0);
     parallel_for(task, map.parts.count, LINE_COST * (link->section_count + link->symbol_count),
                  format_part, &map);
-
-    size_t size = 0;
-    VEC_EACH (part, map.parts) {
-        part->offset = size;
-        size += part->text.count;
-    }
-    map.text = RAW_ARRAY(task, char, size + 1);
-    parallel_for(task, map.parts.count, size, copy_part, &map);
-    return (Buffer){map.text, size, size + 1};
+    VEC_EACH (part, map.parts)
+        VEC_PUSH(task, *out, part->text);
 }

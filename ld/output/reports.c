@@ -68,10 +68,12 @@ void write_reports(Task *task, Link *link) {
         link_report(task, link, "gc-sections", or_printed(config->gc_sections_file),
                     removed_sections(task, link));
     if (config->map_file || config->cref) {
-        Buffer text = config->map_file ? map_text(task, link) : (Buffer){0};
+        BufferVec text = {0};
+        if (config->map_file)
+            map_add(task, &text, link);
         if (config->cref)
             cref_add(task, &text, link);
-        link_report(task, link, "map", or_printed(config->map_file), text);
+        link_report_blocks(task, link, "map", or_printed(config->map_file), text);
     }
     if (config->print_memory_usage)
         diag_text(task, "memory-usage", memory_usage(task, link));

@@ -96,14 +96,23 @@ void write_image(Task *task, Link *link) {
         outfile_write(task, link->file, offset, id.data, id.size);
 }
 
+static OutFile *write_report(Task *task, const Report *report) {
+    uint64_t size = 0, offset = 0;
+    VEC_EACH (block, report->blocks)
+        size += block->count;
+    OutFile *file = outfile_create(task, report->path, size, false);
+    VEC_EACH (block, report->blocks) {
+        outfile_write(task, file, offset, block->items, block->count);
+        offset += block->count;
+    }
+    return file;
+}
+
 void commit_output(Task *task, Link *link) {
     // All are written before any is put in place, so that a bad path changes nothing.
     OutFile **files = RAW_ARRAY(task, OutFile *, link->reports.count);
-    for (size_t i = 0; i < link->reports.count; i++) {
-        const Report *report = &link->reports.items[i];
-        files[i] = outfile_create(task, report->path, report->contents.size, false);
-        outfile_write(task, files[i], 0, report->contents.data, report->contents.size);
-    }
+    for (size_t i = 0; i < link->reports.count; i++)
+        files[i] = write_report(task, &link->reports.items[i]);
     for (size_t i = 0; i < link->reports.count; i++)
         outfile_commit(task, files[i]);
     if (link->file)

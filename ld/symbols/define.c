@@ -2,64 +2,8 @@
 #include "symbols/define.h"
 
 #include "symbols/precedence.h"
+#include "symbols/redirect.h"
 #include "symbols/reserved.h"
-
-typedef struct {
-    Link *link;
-    StrMap replacements; // By name.
-} Wrapping;
-
-static void redirect_references(Task *task, void *arg, size_t item) {
-    const Wrapping *wrapping = arg;
-    InputFile *file = wrapping->link->objects.items[item];
-    size_t count = file->symbol_count - file->first_global;
-    for (size_t i = 0; i < count; i++) {
-        const Symbol *symbol = file->globals[i];
-        Symbol *replacement = symbol_has(symbol, SYMBOL_WRAPPED)
-                                  ? strmap_get(&wrapping->replacements, symbol_name(symbol))
-                                  : NULL;
-        if (!replacement)
-            continue;
-        if (file->targets == file->globals)
-            file->targets =
-                memcpy(RAW_ARRAY(task, Symbol *, count), file->globals, count * sizeof(Symbol *));
-        file->targets[i] = replacement;
-    }
-}
-
-static Symbol *find_prefixed(Task *task, const Link *link, const char *prefix, const char *name) {
-    return symbol_table_find(&link->symbols, str_of(text_printf(task, "%s%s", prefix, name)));
-}
-
-// References to f go to __wrap_f, and those to __real_f go to f.
-static void plan_wrap(Task *task, Wrapping *wrapping, const char *name) {
-    const Link *link = wrapping->link;
-    Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
-    Symbol *wrapper = find_prefixed(task, link, "__wrap_", name);
-    Symbol *real = find_prefixed(task, link, "__real_", name);
-    if (!symbol || !wrapper || !symbol_has(symbol, SYMBOL_WRAPPED) ||
-        strmap_get(&wrapping->replacements, str_of(name)))
-        return;
-    *strmap_slot(task, &wrapping->replacements, symbol_name(symbol)) = wrapper;
-    if (symbol_has(symbol, SYMBOL_IN_OBJECT))
-        symbol_mark(wrapper, SYMBOL_IN_OBJECT);
-    if (real && real->kind != SYMBOL_UNSEEN) {
-        *strmap_slot(task, &wrapping->replacements, symbol_name(real)) = symbol;
-        symbol_change_flags(real, SYMBOL_WRAPPED, symbol_is_defined(real) ? 0 : SYMBOL_IN_OBJECT);
-        symbol_mark(symbol, SYMBOL_IN_OBJECT);
-    } else if (!symbol_is_defined(symbol)) {
-        symbol_change_flags(symbol, 0, SYMBOL_IN_OBJECT);
-    }
-}
-
-static void apply_wraps(Task *task, Link *link) {
-    Wrapping wrapping = {link};
-    VEC_EACH (name, link->config->wraps)
-        plan_wrap(task, &wrapping, *name);
-    if (wrapping.replacements.count)
-        parallel_for(task, link->objects.count, link->global_count * 10, redirect_references,
-                     &wrapping);
-}
 
 static void declare_script_symbol(Task *task, Link *link, const Command *command) {
     Symbol *symbol = symbol_table_intern(task, &link->symbols, command->name);
@@ -116,7 +60,7 @@ static void allocate_commons(Task *task, Link *link, InputFile *file) {
 void define_symbols(Task *task, Link *link) {
     const Config *config = link->config;
     link->is_dynamic = config_is_pic(config) || link->shared_objects.count;
-    apply_wraps(task, link);
+    redirect_references(task, link);
     VEC_EACH (file, link->objects)
         if ((*file)->has_common)
             allocate_commons(task, link, *file);

@@ -275,11 +275,11 @@ static void take_own_version(Task *task, const Versioning *state, Symbol *symbol
 
 // Left as it is, the loader would look for a name with an @ in it.
 static void report_unbound(Task *task, const Symbol *symbol) {
-    if (symbol->binding == STB_WEAK)
+    if (symbol->binding == STB_WEAK || symbol_has(symbol, SYMBOL_WRAPPED))
         return;
     diag_error(task, "undefined-symbol", "undefined symbol: %s", symbol->name);
     diag_note(task, "referenced by %s", file_label(task, symbol->file));
-    diag_note(task, "for a default version that this link defines, use the name without a version");
+    diag_note(task, "no input defines this version, or has it as the default one");
 }
 
 static void match_symbol(Task *task, const Versioning *state, Symbol *symbol,
