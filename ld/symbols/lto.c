@@ -66,6 +66,11 @@ static void load_compiled(Task *task, Link *link, Str image, size_t number) {
         format_identify_elf(task, file);
     if (format_of(image) != FORMAT_ELF || file->kind != FILE_OBJECT)
         diag_fail(task, "lto-failed", "%s: LLVM made no relocatable object", file->name);
+    if (number == 0 && !target_id_of(file->target).mach) {
+        diag_warn(task, "lto-no-processor",
+                  "the bitcode was compiled for no processor, so no GPU will load the output");
+        diag_note(task, "name one with --mcpu");
+    }
     object_parse(task, link->config, file);
     intern_file(task, link, file);
     resolve_file(task, link, file);
