@@ -2,9 +2,9 @@
 #include "cli/lto_host.h"
 
 #include "cli/command.h"
-#include "cli/lto_producer.h"
+#include "cli/lto_peek.h"
 #include "cli/lto_search.h"
-#include "input/bundle.h"
+#include "cli/lto_target.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -15,6 +15,7 @@ static struct {
     LtoWitness *witness;
     LtoSession session;
     const LtoBackend *backend;
+    const Processor *processor; // Null if nothing names one that is known.
     const InputFile *subject;
     pthread_mutex_t lock; // Lends the link's task to one callback at a time.
 } host = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -57,8 +58,8 @@ static void record_message(Task *task, void *arg) {
         diag_note(task, "%.*s", (int)size, text);
     }
     if (is_error && host.subject)
-        diag_note(task, "it was made by %s and read with %s", producer_of(task, host.subject).label,
-                  host.session.path);
+        diag_note(task, "it was made by %s and read with %s",
+                  peek_producer(task, host.subject).label, host.session.path);
 }
 
 void lto_host_say(amdgpu_ld_level level, const char *text) {
@@ -72,32 +73,10 @@ void *lto_host_function(Task *task, const char *name) {
     return function;
 }
 
-static bool has_option(const Config *config, const char *prefix) {
-    VEC_EACH (option, config->lto_options)
-        if (text_after(*option, prefix))
-            return true;
-    return false;
-}
-
-// Code is for the target of the link unless the options say otherwise.
-static void add_target_options(Task *task, const Link *link, TextVec *options) {
-    TargetId id = bundle_wanted_target(task, link).id;
-    const Processor *processor = id.mach ? processor_by_mach(id.mach) : NULL;
-    if (!processor)
-        return;
-    VEC_PUSH(task, *options, text_printf(task, "mcpu=%s", processor->name));
-    for (TargetMode mode = 0; mode < MODE_COUNT; mode++)
-        if (id.modes[mode] >= SETTING_OFF)
-            VEC_PUSH(task, *options,
-                     text_printf(task, "-mattr=%c%s", id.modes[mode] == SETTING_ON ? '+' : '-',
-                                 target_mode_name(mode)));
-}
-
-static TextVec options_for(Task *task, const Link *link) {
+static TextVec options_for(Task *task, const Link *link, FileVec files) {
     TextVec options = {0};
     VEC_PUSH(task, options, text_printf(task, "jobs=%u", link->config->threads));
-    if (!has_option(link->config, "mcpu="))
-        add_target_options(task, link, &options);
+    host.processor = lto_target_choose(task, link, files, &options);
     VEC_EACH (option, link->config->lto_options)
         VEC_PUSH(task, options, *option);
     return options;
@@ -133,12 +112,12 @@ static const LtoBackend *load_library(Task *task, LtoSession *session) {
 }
 
 static void read_bitcode(Task *task, Link *link, FileVec files) {
-    Producer newest = producer_of(task, files.items[0]);
+    Producer newest = peek_producer(task, files.items[0]);
     VEC_EACH (file, files) {
-        Producer producer = producer_of(task, *file);
+        Producer producer = peek_producer(task, *file);
         newest = producer.major > newest.major ? producer : newest;
     }
-    host.session = (LtoSession){link, files, options_for(task, link),
+    host.session = (LtoSession){link, files, options_for(task, link, files),
                                 lto_search(task, link->config, newest, host.witness->caller)};
     snprintf(host.witness->library, sizeof host.witness->library, "%s", host.session.path);
     host.backend = load_library(task, &host.session);
@@ -161,6 +140,11 @@ static void read_step(Task *task, void *arg) {
 }
 
 static void compile_step(Task *task, void *arg) {
+    VEC_EACH (file, host.session.files)
+        if ((*file)->is_loaded)
+            lto_target_check(task, *file, host.processor);
+    if (task->error_count)
+        task_unwind(task);
     *(ObjectImages *)arg = host.backend->compile(task, &host.session);
 }
 

@@ -1,0 +1,63 @@
+// LLVM compiles each function for the processor that the function names, but marks the object with
+// the one that the options name, and does not compare the two.
+#include "cli/lto_target.h"
+
+#include "cli/lto_peek.h"
+#include "input/bundle.h"
+
+// A member that may never be loaded has the last say.
+static const Processor *named_by_bitcode(Task *task, FileVec files) {
+    for (int lazy = 0; lazy < 2; lazy++) {
+        VEC_EACH (file, files) {
+            if ((*file)->is_lazy != lazy)
+                continue;
+            BitcodeTarget target = peek_target(task, *file);
+            if (target.processors.count)
+                return target.processors.items[0];
+        }
+    }
+    return NULL;
+}
+
+const Processor *lto_target_choose(Task *task, const Link *link, FileVec files, TextVec *options) {
+    const TextVec *given = &link->config->lto_options;
+    for (size_t i = given->count; i--;) {
+        const char *name = text_after(given->items[i], "mcpu=");
+        if (name)
+            return processor_by_name((Str){name, strcspn(name, ":")});
+    }
+    TargetId id = bundle_wanted_target(task, link).id;
+    const Processor *processor =
+        id.mach ? processor_by_mach(id.mach) : named_by_bitcode(task, files);
+    if (processor)
+        VEC_PUSH(task, *options, text_printf(task, "mcpu=%s", processor->name));
+    for (TargetMode mode = 0; mode < MODE_COUNT; mode++)
+        if (id.modes[mode] >= SETTING_OFF)
+            VEC_PUSH(task, *options,
+                     text_printf(task, "-mattr=%c%s", id.modes[mode] == SETTING_ON ? '+' : '-',
+                                 target_mode_name(mode)));
+    return processor;
+}
+
+// A library may have functions for several processors, of which the link keeps only some.
+static bool suits(const BitcodeTarget *target, const Processor *processor) {
+    VEC_EACH (own, target->processors)
+        if ((*own)->mach == processor->mach || (*own)->mach == processor->family)
+            return true;
+    return target->processors.count == 0;
+}
+
+void lto_target_check(Task *task, const InputFile *file, const Processor *processor) {
+    BitcodeTarget target = peek_target(task, file);
+    if (target.triple && !text_after(target.triple, "amdg")) {
+        diag_error(task, "foreign-input", "%s is incompatible with elf64_amdgpu: it is for %s",
+                   file_label(task, file), target.triple);
+        diag_note(task,
+                  "amdgpu-ld links only AMDGPU device code; host code needs the host's linker");
+    } else if (processor && !suits(&target, processor)) {
+        diag_error(task, "incompatible-target",
+                   "incompatible mach: %s is for %s, but the link is for %s",
+                   file_label(task, file), target.processors.items[0]->name, processor->name);
+        diag_note(task, "build all the inputs with the same -mcpu");
+    }
+}
