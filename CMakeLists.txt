@@ -22,6 +22,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(GNUInstallDirs)
 
 add_compile_definitions(_GNU_SOURCE)
+add_compile_options($<$<CONFIG:>:-O2>) # Inside a project that has no build type.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(AMDGPU_LD_SANITIZE)
     add_compile_options(-fsanitize=${AMDGPU_LD_SANITIZE} -fno-sanitize-recover=all -g)
