@@ -54,6 +54,12 @@ static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total) {
     return offset <= total && size <= total - offset;
 }
 
+// Starts loading a cache line. Without the barrier, GCC deletes functions that only prefetch.
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 static inline uint16_t load16(const void *at) {
     uint16_t value;
     memcpy(&value, at, sizeof value);

@@ -48,7 +48,7 @@ static inline const char *text_after(const char *text, const char *prefix) {
 
 // Starts loading up to three cache lines of a string that is about to be read.
 static inline void prefetch_str(Str str) {
-    __builtin_prefetch(str.data);
-    __builtin_prefetch((const void *)((uintptr_t)str.data + str.size / 2));
-    __builtin_prefetch((const void *)((uintptr_t)str.data + str.size));
+    prefetch(str.data);
+    prefetch((const void *)((uintptr_t)str.data + str.size / 2));
+    prefetch((const void *)((uintptr_t)str.data + str.size));
 }

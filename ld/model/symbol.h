@@ -57,7 +57,7 @@ typedef VEC(Symbol *) SymbolVec;
 static inline void prefetch_symbol(const SymbolVec *symbols, size_t index) {
     enum { AHEAD = 12 };
     for (size_t i = index ? index + AHEAD : 0; i <= index + AHEAD && i < symbols->count; i++)
-        __builtin_prefetch(symbols->items[i]);
+        prefetch(symbols->items[i]);
 }
 
 static inline Str symbol_name(const Symbol *symbol) {
@@ -135,6 +135,6 @@ static inline void prefetch_targets(const Section *section, size_t index) {
     for (size_t i = index ? index + WINDOW : 0; i < end; i++) {
         uint32_t global = section_raw_reloc(section, i)->r_symbol - file->first_global;
         if (global < file->symbol_count - file->first_global)
-            __builtin_prefetch(file->targets[global]);
+            prefetch(file->targets[global]);
     }
 }

@@ -94,11 +94,11 @@ void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, s
         const Symbol *likely[BATCH];
         for (size_t i = 0; i < size; i++) {
             hashes[i] = hash_of(names[first + i]);
-            __builtin_prefetch(slot_at(table, hashes[i]), 1);
+            prefetch((const void *)slot_at(table, hashes[i]));
         }
         for (size_t i = 0; i < size; i++)
             if ((likely[i] = likely_symbol(table, hashes[i])))
-                __builtin_prefetch(likely[i]);
+                prefetch(likely[i]);
         for (size_t i = 0; i < size; i++)
             if (likely[i])
                 prefetch_str(symbol_name(likely[i]));

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 
-enum { PIECE_BITS = 12, ID_BITS = 40, BATCH = 16, COST_PER_PIECE = 60 };
+enum { PIECE_BITS = 12, ID_BITS = 40, BATCH = 32, LOOK_AHEAD = 24, COST_PER_PIECE = 60 };
 
 // A slot holds a tag from the hash above the id of a piece. Once the leader is placed, it holds
 // this bit, the leader's span and its offset in that span.
@@ -54,6 +54,13 @@ static void place(MergeGroup *group, const Piece *leader, size_t span, uint64_t 
                           placed_bit | span << 32 | (uint32_t)offset, memory_order_relaxed);
 }
 
+// For a walk that is at piece `index`, once the pieces know their slots.
+static void prefetch_slot(const MergeGroup *group, const Span *span, size_t index) {
+    if (index + LOOK_AHEAD < span->count)
+        prefetch((const void *)&group
+                     ->slots[span->pieces[index + LOOK_AHEAD].output_offset & group->slot_mask]);
+}
+
 static size_t insert(MergeGroup *group, Str bytes, uint64_t hash, uint64_t id) {
     uint64_t mine = (hash >> 1 & ~id_mask) | id;
     for (size_t position = hash & group->slot_mask;; position = (position + 1) & group->slot_mask) {
@@ -77,8 +84,10 @@ static void insert_span(Task *task, void *arg, size_t item) {
         size_t end = min_u64(first + BATCH, span->count);
         uint64_t hashes[BATCH];
         for (size_t i = first; i < end; i++) {
+            prefetch_str((Str){span->data + span->pieces[min_u64(i + BATCH, span->count)].offset,
+                               CACHE_LINE});
             hashes[i - first] = hash_of(piece_bytes(span, i));
-            __builtin_prefetch(&group->slots[hashes[i - first] & group->slot_mask]);
+            prefetch((const void *)&group->slots[hashes[i - first] & group->slot_mask]);
         }
         for (size_t i = first; i < end; i++)
             if (span->pieces[i].output_offset != PIECE_DEAD)
@@ -94,6 +103,7 @@ static void place_leaders(Task *task, void *arg, size_t item) {
     uint16_t leaders[1 << PIECE_BITS];
     for (size_t i = 0; i < span->count; i++) {
         const Piece *piece = &span->pieces[i];
+        prefetch_slot(group, span, i);
         if (piece->output_offset == PIECE_DEAD ||
             (read_slot(group, piece->output_offset) & (id_mask | placed_bit)) != id_of(item, i))
             continue;
@@ -111,6 +121,7 @@ static void follow_leaders(Task *task, void *arg, size_t item) {
     const MergeGroup *group = arg;
     const Span *span = &group->spans.items[item];
     for (Piece *piece = span->pieces; piece < span->pieces + span->count; piece++) {
+        prefetch_slot(group, span, (size_t)(piece - span->pieces));
         if (piece->output_offset == PIECE_DEAD)
             continue;
         uint64_t slot = read_slot(group, piece->output_offset) & ~placed_bit;

@@ -59,7 +59,7 @@ static void export_run(Task *task, void *arg, size_t item) {
     size_t count = 0;
     for (uint32_t i = first; i < run->end; i++) {
         if (i + 16 < run->end)
-            __builtin_prefetch(file_global(file, i + 16));
+            prefetch(file_global(file, i + 16));
         Symbol *symbol = file_own_global(file, i);
         if (symbol && (symbol_is_defined(symbol) || symbol_has(symbol, SYMBOL_IN_OBJECT))) {
             export_symbol(link, symbol);

@@ -26,7 +26,7 @@ typedef struct {
 
 static void prefetch_global(const InputFile *file, uint32_t index) {
     if (index < file->symbol_count)
-        __builtin_prefetch(file_global(file, index), 1);
+        prefetch(file_global(file, index));
 }
 
 static void select_groups(InputFile *file) {
@@ -161,6 +161,7 @@ static InputFile *refer_from_shared(Resolver *resolver, const InputFile *file, u
 static InputFile *follow_references(Resolver *resolver, Frame *frame) {
     InputFile *file = frame->file;
     for (uint32_t i = frame->next; i < file->symbol_count; i++) {
+        prefetch_global(file, i + LOOK_AHEAD);
         if (file->elf_symbols[i].st_shndx != SHN_UNDEF)
             continue;
         InputFile *provider = file->kind == FILE_SHARED ? refer_from_shared(resolver, file, i)

@@ -27,7 +27,7 @@ static void write_records(Task *task, const Link *link, const Synthetic *self, s
     for (size_t i = 0; i < words->count; i++, to += self->section.entsize) {
         const Word *word = &words->items[i];
         if (i + LOOK_AHEAD < words->count)
-            __builtin_prefetch(word[LOOK_AHEAD].global);
+            prefetch(word[LOOK_AHEAD].global);
         store64(to, section_address(word->section, word->offset));
         store64(to + 8, is_relative ? R_AMDGPU_RELATIVE64
                                     : ELF64_R_INFO(word->global->dynsym_index, R_AMDGPU_ABS64));

@@ -84,7 +84,7 @@ static void number_part(Task *task, void *arg, size_t item) {
     size_t end = min_u64((item + 1) * SYMBOLS_PER_PART, dynamic->count);
     for (size_t i = item * SYMBOLS_PER_PART; i < end; i++) {
         if (i + LOOK_AHEAD < end)
-            __builtin_prefetch(dynamic->sorted[i + LOOK_AHEAD].symbol, 1);
+            prefetch(dynamic->sorted[i + LOOK_AHEAD].symbol);
         dynamic->sorted[i].symbol->dynsym_index = (uint32_t)i + 1;
     }
 }
@@ -102,7 +102,7 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
     for (size_t i = (part - 1) * SYMBOLS_PER_PART; i < end; i++, to += sizeof(ElfSymbol)) {
         const DynamicSymbol *entry = &dynamic->sorted[i];
         if (i + LOOK_AHEAD < end)
-            __builtin_prefetch(entry[LOOK_AHEAD].symbol);
+            prefetch(entry[LOOK_AHEAD].symbol);
         uint32_t name = (uint32_t)dynamic->strings.size + entry->name;
         *(ElfSymbol *)to = entry_of_global(link, entry->symbol, name).record;
     }
@@ -120,7 +120,7 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
     for (const DynamicSymbol *end = dynamic->in_order + dynamic->firsts[part]; entry < end;
          entry++) {
         if (end - entry > 2 * LOOK_AHEAD)
-            __builtin_prefetch(entry[2 * LOOK_AHEAD].symbol);
+            prefetch(entry[2 * LOOK_AHEAD].symbol);
         if (end - entry > LOOK_AHEAD)
             prefetch_str(symbol_name(entry[LOOK_AHEAD].symbol));
         to = mempcpy(to, entry->symbol->name, entry->symbol->name_size + (size_t)1);

@@ -1,59 +1,90 @@
 // Each function is a chain of dependent steps per byte, and on long C++ names they would cost more
-// than the rest of the link. So .gnu.hash, a polynomial, takes eight bytes a step, and .hash, which
-// is not, takes several names side by side.
+// than the rest of the link. So eight names go through both side by side, in vector lanes.
+//
+// The names are lined up at their ends, since leading zeros leave both hashes at 0. The initial
+// value of .gnu.hash, which is a polynomial, is added afterwards.
 #include "synthetic/name_hash.h"
 
-typedef uint32_t Lanes __attribute__((vector_size(16)));
-enum { WIDTH = sizeof(Lanes) / sizeof(uint32_t), VECTORS = NAME_HASH_LANES / WIDTH };
+enum { WIDTH = 4, BLOCK = WIDTH * sizeof(uint32_t), GNU_SEED = 5381, GNU_FACTOR = 33 };
 
-static uint32_t gnu_hash(Str name) {
-    const uint32_t power2 = 33 * 33, power4 = power2 * power2, power8 = power4 * power4;
-    uint32_t hash = 5381;
-    size_t at = 0;
-    for (; at + 8 <= name.size; at += 8) {
-        uint64_t bytes = load64(name.data + at);
-        uint64_t pairs = (bytes & 0x00ff00ff00ff00ff) * 33 + (bytes >> 8 & 0x00ff00ff00ff00ff);
-        uint64_t quads = (pairs & 0x0000ffff0000ffff) * power2 + (pairs >> 16 & 0x0000ffff0000ffff);
-        hash = hash * power8 + ((uint32_t)quads * power4 + (uint32_t)(quads >> 32));
-    }
-    for (; at < name.size; at++)
-        hash = hash * 33 + (uint8_t)name.data[at];
-    return hash;
+typedef uint32_t Lanes __attribute__((vector_size(BLOCK)));
+
+typedef struct {
+    Lanes gnu, sysv;
+} Hashes;
+
+// A name in blocks that count back from its end. The first is padded in front with zeros.
+typedef struct {
+    const char *end;
+    size_t whole_blocks;
+    char front[2][BLOCK]; // The padded block, and one of zeros for all before it.
+} Name;
+
+static inline Lanes block_of(const Name *name, size_t back) {
+    const char *at = back < name->whole_blocks ? name->end - (back + 1) * BLOCK
+                                               : name->front[back > name->whole_blocks];
+    Lanes block;
+    memcpy(&block, at, BLOCK);
+    return block;
 }
 
-// The four bytes that start `remaining` bytes before the name's end. Those before its start are
-// zero, and leading zeros leave the hash at 0, so names of any lengths can end together.
-static inline uint32_t word_from_end(Str name, size_t remaining) {
-    if (remaining <= name.size)
-        return load32(name.data + name.size - remaining);
-    uint32_t word = 0;
-    for (size_t i = remaining - name.size; i < 4; i++)
-        word |= (uint32_t)(uint8_t)name.data[name.size + i - remaining] << 8 * i;
-    return word;
+static inline Hashes add_words(Hashes hashes, Lanes words) {
+#pragma GCC unroll 4
+    for (int shift = 0; shift < 32; shift += 8) {
+        Lanes bytes = words >> shift & 0xff;
+        hashes.gnu = (hashes.gnu << 5) + (hashes.gnu + bytes);
+        // The top four bits are not cleared, since the next shift drops them.
+        hashes.sysv = (hashes.sysv << 4) + bytes;
+        hashes.sysv ^= hashes.sysv >> 24 & 0xf0;
+    }
+    return hashes;
+}
+
+// Turns one block of each of four names into four words of all four.
+static inline void transpose(const Name *names, size_t back, Lanes *words) {
+    Lanes a = block_of(&names[0], back), b = block_of(&names[1], back);
+    Lanes c = block_of(&names[2], back), d = block_of(&names[3], back);
+    Lanes ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5),
+          ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    Lanes cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5),
+          cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+    words[0] = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
+    words[1] = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
+    words[2] = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
+    words[3] = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
+}
+
+static uint32_t seed_after(size_t steps) {
+    uint32_t seed = GNU_SEED;
+    for (uint32_t factor = GNU_FACTOR; steps; steps >>= 1, factor *= factor)
+        seed *= 1 + (factor - 1) * (uint32_t)(steps & 1);
+    return seed;
 }
 
 void name_hash_many(const Str *names, size_t count, uint32_t *gnu, uint32_t *sysv) {
-    Str lanes[NAME_HASH_LANES];
-    size_t longest = 0;
+    Name lanes[NAME_HASH_LANES];
+    size_t blocks = 0;
     for (size_t i = 0; i < NAME_HASH_LANES; i++) {
-        lanes[i] = names[i < count ? i : 0];
-        longest = max_u64(longest, lanes[i].size);
+        Str name = i < count ? names[i] : STR("");
+        size_t odd = name.size % BLOCK;
+        lanes[i] = (Name){name.data + name.size, name.size / BLOCK};
+        memcpy(lanes[i].front[0] + BLOCK - odd, name.data, odd);
+        blocks = max_u64(blocks, (name.size + BLOCK - 1) / BLOCK);
     }
-    Lanes hashes[VECTORS] = {0};
-    for (size_t remaining = align_up(longest, 4); remaining; remaining -= 4) {
-        for (size_t v = 0; v < VECTORS; v++) {
-            const Str *lane = &lanes[v * WIDTH];
-            Lanes words = {word_from_end(lane[0], remaining), word_from_end(lane[1], remaining),
-                           word_from_end(lane[2], remaining), word_from_end(lane[3], remaining)};
-            // The top four bits are not cleared, since the next shift drops them.
-            for (int byte = 0; byte < 4; byte++, words >>= 8) {
-                hashes[v] = (hashes[v] << 4) + (words & 0xff);
-                hashes[v] ^= hashes[v] >> 24 & 0xf0;
-            }
+    Hashes low = {0}, high = {0};
+    while (blocks--) {
+        Lanes low_words[WIDTH], high_words[WIDTH];
+        transpose(lanes, blocks, low_words);
+        transpose(lanes + WIDTH, blocks, high_words);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < WIDTH; i++) {
+            low = add_words(low, low_words[i]);
+            high = add_words(high, high_words[i]);
         }
     }
+    const Hashes halves[] = {low, high};
     for (size_t i = 0; i < count; i++) {
-        gnu[i] = gnu_hash(names[i]);
-        sysv[i] = hashes[i / WIDTH][i % WIDTH] & 0x0fffffff;
+        gnu[i] = halves[i / WIDTH].gnu[i % WIDTH] + seed_after(names[i].size);
+        sysv[i] = halves[i / WIDTH].sysv[i % WIDTH] & 0x0fffffff;
     }
 }

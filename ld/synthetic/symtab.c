@@ -57,7 +57,7 @@ static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part
     size_t count = 0;
     for (uint32_t i = run->first; i < end; i++) {
         if (i + LOOK_AHEAD < end)
-            __builtin_prefetch(file_symbol_name(file, i + LOOK_AHEAD));
+            prefetch(file_symbol_name(file, i + LOOK_AHEAD));
         if (keeps_local(link->config, file, i)) {
             chosen[count] = (Local){i, (uint32_t)strlen(file_symbol_name(file, i)) + 1};
             bytes += chosen[count++].name_size;
@@ -176,7 +176,7 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
     for (size_t i = 0; i < part->local_count; i++) {
         const Local *local = &part->locals[i];
         if (i + LOOK_AHEAD < part->local_count)
-            __builtin_prefetch(file_symbol_name(part->file, local[LOOK_AHEAD].index));
+            prefetch(file_symbol_name(part->file, local[LOOK_AHEAD].index));
         to = mempcpy(to, file_symbol_name(part->file, local->index), local->name_size);
     }
     for (size_t i = 0; i < part->globals.count; i++) {
