@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the linker looks it up.
 int onload(void *offers) {
     char path[4096];
     snprintf(path, sizeof path, "%s/litter.XXXXXX", getenv("TMPDIR"));
