@@ -4,8 +4,6 @@
 #include "base/str.h"
 #include "base/task.h"
 
-enum { CACHE_LINE = 64 };
-
 #define NEW(task, Type) NEW_ARRAY(task, Type, 1)
 #define NEW_ARRAY(task, Type, count)                                                               \
     ((Type *)arena_zeroed(task, count, sizeof(Type), _Alignof(Type)))

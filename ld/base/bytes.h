@@ -9,6 +9,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
                "ELF records are read in place, which needs a little-endian 64-bit host");
 
+enum { CACHE_LINE = 64 };
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -58,6 +60,11 @@ static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t total) {
 static inline void prefetch(const void *address) {
     __builtin_prefetch(address);
     __asm__ volatile("");
+}
+
+static inline void prefetch_range(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        prefetch((const char *)start + at);
 }
 
 static inline uint16_t load16(const void *at) {

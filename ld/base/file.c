@@ -1,8 +1,10 @@
-// Small files are read and large ones mapped: reading is quicker for a few pages, and the number
-// of mappings that a process may have is limited.
+// Files are mapped, because clearing fresh memory to read them into costs more than the mapping.
+// Small ones are read, and so are most once there are many: a process may have only 65,530
+// mappings.
 #include "base/file.h"
 
 #include "base/diag.h"
+#include "base/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,15 +12,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAP_FROM = 512 << 10, STREAM_STEP = 64 << 10 };
+enum {
+    MAP_FROM = 32 << 10,
+    MANY_MAPPINGS = 16384,
+    MAP_FROM_WHEN_MANY = 1 << 20,
+    STREAM_STEP = 64 << 10,
+    BYTES_PER_RELEASE = 4 << 20,
+};
 
 // A device such as /dev/zero never ends.
 static const size_t max_stream_size = (size_t)1 << 30;
 
-typedef struct {
-    void *address;
+struct Mapping {
+    char *address;
     size_t size;
-} Mapping;
+    Mapping *next;
+};
 
 typedef struct {
     int fd;
@@ -37,7 +46,12 @@ static int map_file(Task *task, Reading *reading, size_t size) {
     void *address = mmap(NULL, size, PROT_READ, MAP_PRIVATE, reading->fd, 0);
     if (address == MAP_FAILED)
         return errno;
-    *mapping = (Mapping){address, size};
+    Job *job = task->job;
+    pthread_mutex_lock(&job->lock);
+    *mapping = (Mapping){address, size, job->mappings};
+    job->mappings = mapping;
+    job->mapping_count++;
+    pthread_mutex_unlock(&job->lock);
     reading->contents = (Str){address, size};
     return 0;
 }
@@ -77,7 +91,8 @@ static void read_open_file(Task *task, void *arg) {
         reading->error = errno;
     } else if (!S_ISREG(status.st_mode)) {
         reading->error = read_stream(task, reading);
-    } else if (status.st_size >= MAP_FROM) {
+    } else if (status.st_size >=
+               (task->job->mapping_count < MANY_MAPPINGS ? MAP_FROM : MAP_FROM_WHEN_MANY)) {
         reading->error = map_file(task, reading, (size_t)status.st_size);
     } else {
         char *bytes = arena_alloc(task, (size_t)status.st_size, CACHE_LINE);
@@ -107,6 +122,56 @@ Str file_read(Task *task, const char *path) {
     if (error)
         diag_fail(task, "cannot-open", "cannot open %s: %s", path, diag_strerror(task, error));
     return contents;
+}
+
+typedef VEC(Mapping) MappingVec;
+
+static int compare_addresses(const void *left, const void *right) {
+    return compare_u64((uintptr_t)((const Mapping *)left)->address,
+                       (uintptr_t)((const Mapping *)right)->address);
+}
+
+// Files that were mapped one after the other are mostly neighbours.
+static MappingVec joined_mappings(Task *task) {
+    size_t page = (size_t)getpagesize(), count = 0;
+    MappingVec ranges = {0};
+    VEC_RESERVE(task, ranges, task->job->mapping_count);
+    for (const Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
+        VEC_PUSH(task, ranges, (Mapping){mapping->address, align_up(mapping->size, page)});
+    VEC_SORT(ranges, compare_addresses);
+    VEC_EACH (range, ranges) {
+        Mapping *last = count ? &ranges.items[count - 1] : NULL;
+        if (last && last->address + last->size == range->address)
+            last->size += range->size;
+        else
+            ranges.items[count++] = *range;
+    }
+    ranges.count = count;
+    return ranges;
+}
+
+static void drop_pages(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Mapping *range = &((const MappingVec *)arg)->items[item];
+    madvise(range->address, range->size, MADV_DONTNEED);
+}
+
+// munmap holds a lock of the whole process, but threads can drop the pages side by side first.
+void file_release_all(Task *task) {
+    Job *job = task->job;
+    if (!job->mappings)
+        return;
+    MappingVec ranges = joined_mappings(task), shares = {0};
+    VEC_EACH (range, ranges)
+        for (size_t at = 0; job->pool && at < range->size; at += BYTES_PER_RELEASE)
+            VEC_PUSH(task, shares,
+                     (Mapping){range->address + at, min_u64(BYTES_PER_RELEASE, range->size - at)});
+    parallel_for(task, shares.count, shares.count * BYTES_PER_RELEASE / 16, drop_pages, &shares);
+    VEC_EACH (range, ranges)
+        unmap(range);
+    for (; job->mappings; job->mappings = job->mappings->next)
+        job->mappings->address = NULL;
+    job->mapping_count = 0;
 }
 
 bool file_exists(const char *path) {

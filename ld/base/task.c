@@ -20,6 +20,8 @@ void job_clean_up(Job *job) {
     for (Cleanup *cleanup = job->cleanups; cleanup; cleanup = cleanup->next)
         cleanup->fn(cleanup->state);
     job->cleanups = NULL;
+    job->mappings = NULL;
+    job->mapping_count = 0;
 }
 
 void job_reset(Job *job, Task *task) {

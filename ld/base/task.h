@@ -14,16 +14,19 @@
 
 typedef struct Block Block;
 typedef struct Cleanup Cleanup;
+typedef struct Mapping Mapping;
 typedef struct Message Message;
 typedef struct Pool Pool;
 
 // What the tasks of one handle share.
 typedef struct {
     amdgpu_ld_hooks hooks;
-    pthread_mutex_t lock; // Guards the hooks and the three lists.
+    pthread_mutex_t lock; // Guards the hooks and the lists.
     Block *used_blocks;
     Block *spare_blocks; // Left by the job before, and still warm.
     Cleanup *cleanups;
+    Mapping *mappings; // Of files; each has a cleanup too.
+    atomic_size_t mapping_count;
     atomic_bool out_of_memory;
     unsigned threads;     // The most that parallel_for may use.
     bool always_parallel; // Even for small loops, so that tests reach the threaded path.

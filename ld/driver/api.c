@@ -115,7 +115,7 @@ amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const voi
 static bool answer_questions(Task *task, const Config *config) {
     if (config->show_help)
         diag_text(task, "help", options_help(task));
-    if (config->show_version) {
+    if (config->show_version || config->version_only) {
         Buffer text = {0};
         buffer_add_text(task, &text,
                         "amdgpu-ld " AMDGPU_LD_VERSION " (compatible with GNU linkers)\n");

@@ -69,6 +69,7 @@ static const Pass passes[] = {
     {"report kernels", report_kernels},
     {"write image", write_image},
     {"write reports", write_reports},
+    {"release inputs", release_inputs},
     {"report times", report_time_trace},
     {"commit output", commit_output},
 };

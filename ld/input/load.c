@@ -13,7 +13,8 @@
 
 #include <libelf.h>
 
-enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000, COST_PER_FILE = 25000, COST_PER_MEMBER = 3000 };
+enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
+enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 };
 
 // A file on its way in.
 typedef struct {
@@ -224,7 +225,10 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
 }
 
 static void load_batch(Task *task, Loader *loader, Batch *batch) {
-    parallel_for(task, batch->files.count, batch->files.count * COST_PER_FILE, open_file, batch);
+    uint64_t cost = 0;
+    VEC_EACH (pending, batch->files)
+        cost += pending->library ? COST_PER_LIBRARY : COST_PER_FILE;
+    parallel_for(task, batch->files.count, cost, open_file, batch);
     for (size_t i = 0; i < batch->files.count; i++)
         list_file(task, loader, batch, i);
 }
@@ -310,4 +314,9 @@ void read_inputs(Task *task, Link *link) {
         if (drop_unused_inputs(link) && !task->error_count)
             bitcode_read_inputs(task, link);
     }
+}
+
+void release_inputs(Task *task, Link *link) {
+    (void)link;
+    file_release_all(task);
 }

@@ -14,6 +14,7 @@ static const char *const stems[] = {
     ".ctors",      ".dtors",
 };
 
+enum { LOOK_AHEAD = 12 };
 enum { TEXT_PREFIXES = 6 }; // The first stems, for -z keep-text-section-prefix.
 
 typedef struct {
@@ -112,9 +113,15 @@ void gather_sections(Task *task, Link *link) {
     index_script_outputs(task, &link->layout);
     VEC_EACH (section, link->commons)
         gather(&gatherer, *section);
-    VEC_EACH (run, link->section_runs)
-        RUN_EACH_SECTION (section, run)
+    VEC_EACH (run, link->section_runs) {
+        RUN_EACH_SECTION (section, run) {
+            // Names lie elsewhere than sections, and each would be a cache miss.
+            if (run->file->sections + run->end - section > LOOK_AHEAD &&
+                section_is_live(section + LOOK_AHEAD))
+                prefetch(section[LOOK_AHEAD].name);
             gather(&gatherer, section);
+        }
+    }
     VEC_EACH (section, link->made_sections)
         gather(&gatherer, *section);
     add_orphans(task, link, gatherer.orphans);

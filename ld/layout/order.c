@@ -65,7 +65,15 @@ static void describe(Task *task, void *arg, size_t item) {
     }
     if (output->type == SHT_NOBITS && !output->has_fixed_type && has_step(output, STEP_DATA))
         output->type = SHT_PROGBITS;
-    rank_output(link, output);
+}
+
+// A loop of its own, since a rank depends on where other sections' tables were left.
+static void rank_step(Task *task, void *arg, size_t item) {
+    (void)task;
+    Link *link = arg;
+    OutputSection *output = link->layout.steps.items[item]->output;
+    if (output)
+        rank_output(link, output);
 }
 
 static size_t position_of(const StepVec *steps, const char *name) {
@@ -188,6 +196,7 @@ static void assign_regions(Task *task, const Link *link) {
 void order_sections(Task *task, Link *link) {
     Layout *layout = &link->layout;
     parallel_for(task, layout->steps.count, link->section_count * 5, describe, link);
+    parallel_for(task, layout->steps.count, layout->steps.count * 30, rank_step, link);
     bool is_final = !link->config->relocatable;
     if (is_final && !link->script.has_sections)
         rank_sort_all(task, link);

@@ -1,7 +1,7 @@
 // A chunk is small enough to stay in the cache between being made and being written out.
 #include "output/slices.h"
 
-enum { CHUNK_SIZE = 256 << 10 };
+enum { CHUNK_SIZE = 256 << 10, LOOK_AHEAD = 8 };
 
 void slices_add_bytes(Task *task, SliceVec *slices, uint64_t offset, Str bytes) {
     for (uint64_t at = 0; at < bytes.size; at += CHUNK_SIZE)
@@ -142,9 +142,24 @@ static void render_slice(Task *task, const Link *link, const Slice *slice, char 
     }
 }
 
+// With a section to each function, slices are a few cache lines each, from all over memory.
+static void prefetch_slice(const Slice *far, const Slice *near) {
+    if (far->kind == SLICE_INPUT)
+        prefetch_range(far->input.section, sizeof(Section));
+    if (near->kind == SLICE_INPUT) {
+        prefetch_range(near->input.section->data + near->input.start,
+                       min_u64(near->size, 4 * CACHE_LINE));
+        prefetch(near->input.section->relocs);
+    } else if (near->kind == SLICE_BYTES) {
+        prefetch_range(near->bytes, min_u64(near->size, 4 * CACHE_LINE));
+    }
+}
+
 void chunk_render(Task *task, const Link *link, const Chunk *chunk, char *to) {
     uint64_t done = 0;
     for (const Slice *slice = chunk->first; slice < chunk->end; slice++) {
+        if (chunk->end - slice > LOOK_AHEAD)
+            prefetch_slice(slice + LOOK_AHEAD, slice + LOOK_AHEAD / 2);
         uint64_t start = slice->offset - chunk->offset;
         if (start > done)
             memset(to + done, 0, start - done);

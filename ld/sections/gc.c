@@ -31,6 +31,7 @@ static void reach(Marker *marker, Section *section) {
     const Section **reached_from = marker->collector->link->reached_from;
     if (reached_from)
         reached_from[section->ordinal] = marker->from ? marker->from : section;
+    prefetch(section->relocs);
     if (section->reloc_count || section->group)
         VEC_PUSH(marker->task, marker->pending, section);
 }
@@ -81,6 +82,7 @@ static void visit(Marker *marker, const Section *section) {
     const InputFile *file = section->file;
     marker->from = section;
     for (size_t i = 0; section->flags & SHF_ALLOC && i < section->reloc_count; i++) {
+        prefetch_targets(section, i);
         Reloc reloc = section_reloc(marker->task, section, i);
         reach_referent(marker, referent_of(file, reloc.symbol), reloc.addend);
     }

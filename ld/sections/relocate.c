@@ -13,6 +13,8 @@ typedef struct {
     Referent referent;
     char *field;
     uint64_t address; // Of the field.
+    bool is_debug;
+    uint64_t tombstone;
 } Site;
 
 static const char *place_of(const Site *site) {
@@ -118,8 +120,7 @@ static uint64_t tombstone_of(const Section *section) {
 }
 
 static void apply_tombstone(const Site *site) {
-    uint64_t value = section_is_debug(site->section) ? tombstone_of(site->section)
-                                                     : (uint64_t)site->reloc.addend;
+    uint64_t value = site->is_debug ? site->tombstone : (uint64_t)site->reloc.addend;
     memcpy(site->field, &value, site->reloc.row->bytes);
 }
 
@@ -128,8 +129,7 @@ static inline bool is_dropped_for_debugging(const Site *site) {
     const Section *target = site->referent.section;
     if (target ? section_state(target) != SECTION_FOLDED : site->referent.kind >= SYMBOL_COMMON)
         return false;
-    return section_is_debug(site->section) &&
-           !(target && text_equal(site->section->name, ".debug_line"));
+    return site->is_debug && !(target && text_equal(site->section->name, ".debug_line"));
 }
 
 static inline void apply_unloaded(const Site *site) {
@@ -155,7 +155,7 @@ static void apply_partial(const Site *site) {
     if (!target || reloc->row->form == AMDGPU_RELOC_NONE)
         return;
     if (!section_has_address(target)) {
-        if (section_is_debug(site->section))
+        if (site->is_debug)
             apply_tombstone(site);
         return;
     }
@@ -208,6 +208,17 @@ static size_t apply_offsets(const Site *site, const SectionRange *range, size_t 
     return index;
 }
 
+// A section with more relocations than its file has sections will look at most of them.
+static void prefetch_locals(const Section *section, size_t reloc_count) {
+    const InputFile *file = section->file;
+    if (2 * reloc_count < file->section_count || 2 * reloc_count < file->first_global)
+        return;
+    prefetch_range(file->elf_symbols, file->first_global * sizeof(ElfSymbol));
+    prefetch_range(file->section_at,
+                   min_u64(file->header_count, 4 * reloc_count) * sizeof(Section *));
+    prefetch_range(file->sections, file->section_count * sizeof(Section));
+}
+
 void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {
     const Section *section = range->section;
     memcpy(to, section->data + range->start, range->end - range->start);
@@ -215,7 +226,9 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
         return;
     uint64_t address = section_address(section, range->start);
     bool is_partial = link->config->relocatable, is_loaded = section->flags & SHF_ALLOC;
-    Site site = {task, link, section};
+    Site site = {task, link, section, .is_debug = section_is_debug(section)};
+    site.tombstone = site.is_debug ? tombstone_of(section) : 0;
+    prefetch_locals(section, range->end_reloc - range->first_reloc);
     for (size_t i = range->first_reloc; i < range->end_reloc;) {
         if (is_loaded)
             prefetch_targets(section, i);
