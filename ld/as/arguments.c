@@ -174,7 +174,7 @@ static void parse_value(Assembler *as, Isa isa, Argument *argument, bool between
         argument->kind = ARG_FLOAT;
         argument->real = parse_float(as);
     } else {
-        argument->operand = between_bars ? parse_term(as) : parse_operand(as);
+        argument->operand = between_bars ? parse_term(as) : parse_operand_expression(as);
         bool known = operand_is_constant(as, &argument->operand, &argument->integer);
         argument->kind = known ? ARG_INTEGER : ARG_DEFERRED;
     }

@@ -14,7 +14,7 @@ void directive_integers(Assembler *as, int size) {
     if (lex_at_end(as))
         return;
     do
-        emit_value(as, as->at.current, parse_operand(as), (unsigned)size);
+        emit_value(as, as->at.current, parse_operand_expression(as), (unsigned)size);
     while (lex_accept(as, ","));
 }
 
@@ -39,7 +39,7 @@ void directive_strings(Assembler *as, int terminated) {
 
 void directive_leb(Assembler *as, int kind) {
     do
-        emit_leb(as, as->at.current, parse_expr(as), (FixupKind)kind);
+        emit_leb(as, as->at.current, parse_expression(as), (FixupKind)kind);
     while (lex_accept(as, ","));
 }
 
@@ -78,7 +78,7 @@ void directive_space(Assembler *as, int unused) {
 void directive_org(Assembler *as, int unused) {
     (void)unused;
     const AsSection *section = as->at.current;
-    Operand operand = parse_expr(as);
+    Operand operand = parse_expression(as);
     Value value = operand_value(as, &operand);
     uint64_t offset = value.plus && value.plus->section == section && !value.minus
                           ? value.plus->value + value.number
@@ -160,10 +160,10 @@ static const amdgpu_reloc *parse_reloc_type(Assembler *as) {
 void directive_reloc(Assembler *as, int unused) {
     static const Expr zero = {EXPR_NUMBER};
     (void)unused;
-    Operand where = parse_expr(as);
+    Operand where = parse_expression(as);
     lex_expect(as, ",");
     const amdgpu_reloc *row = parse_reloc_type(as);
-    Operand target = {row, lex_accept(as, ",") ? parse_expr(as).expr : &zero, where.place};
+    Operand target = {row, lex_accept(as, ",") ? parse_expression(as).expr : &zero, where.place};
     VEC_PUSH(as->task, as->fixups,
              (Fixup){FIXUP_RECORD, row->bytes, as->at.current, 0, where.expr, target});
 }

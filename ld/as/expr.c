@@ -125,7 +125,7 @@ static Operand parse_primary(Assembler *as) {
     Token token = as->token;
     Place place = token.place;
     if (lex_accept(as, "(")) {
-        Operand inner = parse_operand(as);
+        Operand inner = parse_operand_expression(as);
         lex_expect(as, ")");
         return (Operand){inner.specifier, inner.expr, place};
     }
@@ -176,19 +176,19 @@ static Operand parse_above(Assembler *as, unsigned precedence) {
     return left;
 }
 
-Operand parse_operand(Assembler *as) {
+Operand parse_operand_expression(Assembler *as) {
     return parse_above(as, 0);
 }
 
-Operand parse_expr(Assembler *as) {
-    Operand operand = parse_operand(as);
+Operand parse_expression(Assembler *as) {
+    Operand operand = parse_operand_expression(as);
     if (operand.specifier)
         as_fail(as, operand.place, "a relocation specifier is not allowed here");
     return operand;
 }
 
 int64_t parse_constant(Assembler *as) {
-    Operand operand = parse_operand(as);
+    Operand operand = parse_operand_expression(as);
     return (int64_t)operand_constant(as, &operand);
 }
 

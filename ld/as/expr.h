@@ -4,11 +4,11 @@
 #include "as/lexer.h"
 
 // An expression with at most one relocation specifier, which applies to the whole of it.
-Operand parse_operand(Assembler *as);
+Operand parse_operand_expression(Assembler *as);
 // The same, but it stops at any binary operator: what stands between the bars of |x|.
 Operand parse_term(Assembler *as);
 // With no specifier.
-Operand parse_expr(Assembler *as);
+Operand parse_expression(Assembler *as);
 // These need the value now.
 int64_t parse_constant(Assembler *as);
 int64_t parse_in_range(Assembler *as, const char *what, int64_t min, int64_t max);

@@ -81,7 +81,7 @@ static AsSymbol *make_section_symbol(Assembler *as, AsSection *section) {
         symbol = symbol_named(as, section->name, section->place);
     if (!symbol || symbol->kind != SYM_UNDEFINED || symbol->has_binding ||
         !str_starts_with(section->name, STR(".")))
-        symbol = symbol_new(as, section->name, section->place);
+        symbol = symbol_create(as, section->name, section->place);
     *symbol = (AsSymbol){section->name, section->place,      SYM_LABEL,
                          section,       .type = STT_SECTION, .temporary = true};
     return symbol;

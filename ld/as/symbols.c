@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-AsSymbol *symbol_new(Assembler *as, Str name, Place place) {
+AsSymbol *symbol_create(Assembler *as, Str name, Place place) {
     AsSymbol *symbol = NEW(as->task, AsSymbol);
     *symbol = (AsSymbol){name, place, .temporary = str_starts_with(name, STR(".L"))};
     VEC_PUSH(as->task, as->symbols, symbol);
@@ -17,7 +17,7 @@ AsSymbol *symbol_new(Assembler *as, Str name, Place place) {
 AsSymbol *symbol_described(Assembler *as, Str name, Place place) {
     void **slot = strmap_slot(as->task, &as->symbol_names, name);
     if (!*slot)
-        *slot = symbol_new(as, name, place);
+        *slot = symbol_create(as, name, place);
     return *slot;
 }
 
@@ -38,7 +38,8 @@ AsSymbol *parse_symbol(Assembler *as) {
 }
 
 static AsSymbol *new_temporary(Assembler *as, Place place) {
-    return symbol_new(as, str_of(text_printf(as->task, ".Ltmp%" PRIu64, as->temporaries++)), place);
+    return symbol_create(as, str_of(text_printf(as->task, ".Ltmp%" PRIu64, as->temporaries++)),
+                         place);
 }
 
 typedef struct {
@@ -65,7 +66,7 @@ static AsSymbol *use_numbered_label(Assembler *as, Token token) {
         return label->backward;
     }
     if (!label->forward) {
-        label->forward = symbol_new(as, token.text, token.place);
+        label->forward = symbol_create(as, token.text, token.place);
         label->forward->temporary = true;
     }
     return label->forward;
@@ -111,7 +112,7 @@ void define_numbered_label(Assembler *as, uint64_t number, Place place) {
 
 // Earlier uses keep the earlier value, so setting a variable again makes a new symbol.
 static AsSymbol *supersede(Assembler *as, AsSymbol *old) {
-    AsSymbol *symbol = symbol_new(as, old->name, old->place);
+    AsSymbol *symbol = symbol_create(as, old->name, old->place);
     *symbol = (AsSymbol){old->name,
                          .size_expr = old->size_expr,
                          .binding = old->binding,
@@ -141,7 +142,7 @@ static AsSymbol *assign(Assembler *as, Str name, Place place, const Expr *expr, 
 void define_variable(Assembler *as, Str name, Place place, bool fixed) {
     if (str_equal(name, STR(".")))
         as_fail(as, place, "'.' cannot be assigned; use .org");
-    assign(as, name, place, parse_expr(as).expr, fixed);
+    assign(as, name, place, parse_expression(as).expr, fixed);
 }
 
 void define_builtin(Assembler *as, const char *name, uint64_t value) {
@@ -211,7 +212,7 @@ void directive_size(Assembler *as, int unused) {
     (void)unused;
     AsSymbol *symbol = parse_described(as);
     lex_expect(as, ",");
-    symbol->size_expr = parse_expr(as);
+    symbol->size_expr = parse_expression(as);
 }
 
 static void reserve_in_bss(Assembler *as, AsSymbol *symbol, Place place, uint64_t align) {
@@ -254,7 +255,7 @@ void directive_file(Assembler *as, int unused) {
     Place place = as->token.place;
     if (as->token.kind == TOKEN_INTEGER)
         as_fail(as, place, "'.file NUMBER' is not supported: no line tables are made");
-    AsSymbol *symbol = symbol_new(as, lex_name(as, "a file name"), place);
+    AsSymbol *symbol = symbol_create(as, lex_name(as, "a file name"), place);
     *symbol = (AsSymbol){symbol->name, place, SYM_LABEL, .type = STT_FILE};
 }
 

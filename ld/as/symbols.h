@@ -4,7 +4,7 @@
 #include "as/state.h"
 
 // One that no name finds.
-AsSymbol *symbol_new(Assembler *as, Str name, Place place);
+AsSymbol *symbol_create(Assembler *as, Str name, Place place);
 // Makes it, undefined, if it is new.
 AsSymbol *symbol_named(Assembler *as, Str name, Place place);
 // The same, for a mention that is no reason to write the symbol out.

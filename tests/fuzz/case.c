@@ -1,0 +1,25 @@
+// Taking a case apart.
+#include "case.h"
+
+Str take_line(Str *text) {
+    const char *end = memchr(text->data, '\n', text->size);
+    Str line = {text->data, end ? (size_t)(end - text->data) : text->size};
+    *text = str_skip(*text, line.size + (end != NULL));
+    return line;
+}
+
+Case case_parse(Str bytes) {
+    Case test = {0};
+    for (Str name = STR("");; name = take_line(&bytes)) {
+        const char *end = memmem(bytes.data, bytes.size, PART_MARK, strlen(PART_MARK));
+        size_t size = end ? (size_t)(end - bytes.data) : bytes.size;
+        test.parts[test.count++] = (Part){name, {bytes.data, size}};
+        if (!end || test.count == MAX_PARTS)
+            return test;
+        bytes = str_skip(bytes, size + strlen(PART_MARK));
+    }
+}
+
+bool case_is_assembly(const Case *test) {
+    return str_starts_with(test->parts[0].bytes, STR("amdgpu-as"));
+}

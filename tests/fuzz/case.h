@@ -1,0 +1,39 @@
+// A case is a whole command in one file, so that a fuzzer can vary any piece of it: the program and
+// its arguments, one a line, and then each file that it reads, after a line "--- NAME".
+#pragma once
+
+#include "base/str.h"
+
+#define PART_MARK "\n--- "
+
+enum { MAX_PARTS = 32, MAX_CASE_SIZE = 32 << 10 };
+
+typedef struct {
+    Str name; // Empty for the command, which comes first.
+    Str bytes;
+} Part;
+
+typedef struct {
+    Part parts[MAX_PARTS];
+    size_t count;
+} Case;
+
+// Any bytes are a case. The parts point into them.
+Case case_parse(Str bytes);
+bool case_is_assembly(const Case *test);
+// Removes and returns the first line.
+Str take_line(Str *text);
+
+// Makes the case's files the only ones that the linker and the assembler can see.
+void files_serve(const Case *test);
+// The contents of one of them, with a null `data` if there is none.
+Str files_find(const char *path);
+
+typedef struct {
+    bool succeeded;
+    uint64_t digest; // Of the messages and the output.
+} Outcome;
+
+// Aborts if the command hangs, or breaks a promise of the library. `variant` changes the thread
+// count and what fresh memory holds, which must not change the outcome.
+Outcome case_run(Str bytes, bool variant);
