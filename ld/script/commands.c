@@ -167,6 +167,7 @@ static void parse_region(Parser *parser, void *unused) {
     region.length = parse_region_field(parser, length);
     name_region(parser, region.place, region.name, region.name);
     VEC_PUSH(parser->task, parser->script->regions, region);
+    parser_check_count(parser, parser->script->regions.count, MAX_LIST, "memory regions");
 }
 
 static void parse_memory(Parser *parser) {
@@ -220,6 +221,7 @@ static void parse_phdr(Parser *parser, void *unused) {
             lexer_fail_expected(lexer, "FILEHDR, PHDRS, AT, FLAGS or ';'");
     }
     VEC_PUSH(parser->task, parser->script->phdrs, phdr);
+    parser_check_count(parser, parser->script->phdrs.count, MAX_LIST, "program headers");
 }
 
 static void parse_phdrs(Parser *parser) {

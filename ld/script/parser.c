@@ -95,3 +95,9 @@ void parse_block(Parser *parser, StatementFn *statement, void *list) {
     while (!lexer_closes(&parser->lexer, "}"))
         parse_statement(parser, statement, list);
 }
+
+void parser_check_count(Parser *parser, size_t count, unsigned limit, const char *what) {
+    if (count > limit)
+        source_fail(parser->task, lexer_place(&parser->lexer), "script-limit", "more than %u %s",
+                    limit, what);
+}

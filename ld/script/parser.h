@@ -19,11 +19,15 @@ typedef struct {
 // Reads one statement into `list`.
 typedef void StatementFn(Parser *parser, void *list);
 
+// Of regions, program headers, and so on: lists that cost their length for each section.
+enum { MAX_LIST = 1000, MAX_PHDRS_OF_SECTION = 16 };
+
 // parser.c
 Parser parser_start(Task *task, Script *script, const Source *source);
 // Statements up to the end of the file, or between braces. Both follow INCLUDE, and skip ";".
 void parse_to_end(Parser *parser, StatementFn *statement, void *list);
 void parse_block(Parser *parser, StatementFn *statement, void *list);
+void parser_check_count(Parser *parser, size_t count, unsigned limit, const char *what);
 
 // expr.c
 const Expr *parse_expr(Parser *parser);

@@ -206,7 +206,8 @@ typedef struct {
     bool has_output_format, binary_output; // The first OUTPUT_FORMAT counts.
     VEC(VersionNode) versions;
     SymbolPatternVec dynamic_list;
-    VEC(const Source *) sources; // Every file that was parsed, INCLUDEd ones too.
+    VEC(const Source *) sources;             // Every file that was parsed, INCLUDEd ones too.
+    size_t constraint_count, inserted_count; // Of output sections, for their limits.
 } Script;
 
 // Each adds to `script`, or fails with the place. INCLUDE looks in the current directory, then in

@@ -110,6 +110,9 @@ static void parse_head(Parser *parser, OutputSpec *output) {
     output->subalign = parse_attribute(parser, "SUBALIGN");
     const Keyword *constraint = lexer_accept_keyword(lexer, WORD_SYMBOL, constraints);
     output->constraint = constraint ? constraint->value : ONLY_ALWAYS;
+    if (constraint)
+        parser_check_count(parser, ++parser->script->constraint_count, MAX_LIST,
+                           "sections with ONLY_IF_RO or ONLY_IF_RW");
 }
 
 static const char *parse_region(Lexer *lexer) {
@@ -120,6 +123,8 @@ static void parse_phdrs_and_fill(Parser *parser, OutputSpec *output) {
     Lexer *lexer = &parser->lexer;
     while (lexer_accept(lexer, ":"))
         VEC_PUSH(parser->task, output->phdrs, lexer_name(lexer, WORD_NAME, "a program header"));
+    parser_check_count(parser, output->phdrs.count, MAX_PHDRS_OF_SECTION,
+                       "program headers for one section");
     // Not a whole expression, or a /DISCARD/ that follows would divide it.
     if (lexer_accept(lexer, "="))
         output->fill = parse_operand(parser);
@@ -215,6 +220,8 @@ void parse_sections(Parser *parser) {
     for (size_t i = first; i < script->commands.count; i++)
         if (script->commands.items[i].kind == COMMAND_OUTPUT)
             VEC_PUSH(parser->task, insertion.names, script->commands.items[i].output->name);
+    script->inserted_count += insertion.names.count;
+    parser_check_count(parser, script->inserted_count, MAX_LIST, "sections under INSERT");
     if (insertion.names.count)
         VEC_PUSH(parser->task, script->insertions, insertion);
 }

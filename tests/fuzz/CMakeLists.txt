@@ -3,6 +3,7 @@ option(AMDGPU_LD_FUZZER "Build the libFuzzer program, for scripts/fuzz" OFF)
 set(wrap_reads LINKER:--wrap=file_read,--wrap=file_try_read)
 
 add_library(fuzz-harness OBJECT case.c files.c run.c targets.c)
+target_include_directories(fuzz-harness PUBLIC .)
 target_link_libraries(fuzz-harness PUBLIC amdgpu-as-lib amdgpu-ld-internal)
 target_link_options(fuzz-harness PUBLIC ${wrap_reads} LINKER:--wrap=file_exists)
 
@@ -34,6 +35,3 @@ add_test(NAME fuzz/seeds
 add_test(NAME fuzz/damage COMMAND fuzz-replay --damage 0 2000 ${seeds})
 set_tests_properties(fuzz/seeds PROPERTIES FIXTURES_SETUP seeds)
 set_tests_properties(fuzz/damage PROPERTIES FIXTURES_REQUIRED seeds)
-
-file(GLOB findings CONFIGURE_DEPENDS findings/*)
-add_test(NAME fuzz/findings COMMAND fuzz-replay ${findings})

@@ -1,5 +1,8 @@
-// Taking a case apart.
+// Reading a case, and taking it apart.
 #include "case.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 
 Str take_line(Str *text) {
     const char *end = memchr(text->data, '\n', text->size);
@@ -22,4 +25,16 @@ Case case_parse(Str bytes) {
 
 bool case_is_assembly(const Case *test) {
     return str_starts_with(test->parts[0].bytes, STR("amdgpu-as"));
+}
+
+Str case_read(const char *path) {
+    static char bytes[MAX_CASE_SIZE];
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        perror(path);
+        exit(1);
+    }
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    fclose(file);
+    return (Str){bytes, size};
 }

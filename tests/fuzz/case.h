@@ -31,9 +31,19 @@ Str files_find(const char *path);
 
 typedef struct {
     bool succeeded;
-    uint64_t digest; // Of the messages and the output.
+    uint64_t digest; // Of the messages and the output; 0 if it needed too much memory.
 } Outcome;
 
-// Aborts if the command hangs, or breaks a promise of the library. `variant` changes the thread
-// count and what fresh memory holds, which must not change the outcome.
-Outcome case_run(Str bytes, bool variant);
+// None of these may change the outcome.
+typedef struct {
+    bool is_variant; // Other thread count, and other bytes in fresh memory.
+    // Asked at each allocation. After a refusal the command is run again, a link on the same
+    // handle.
+    bool (*refuses_memory)(void);
+} Conditions;
+
+// Aborts if the command hangs, or breaks a promise of the library.
+Outcome case_run(Str bytes, Conditions conditions);
+
+// The bytes last until the next call, in a buffer of MAX_CASE_SIZE.
+Str case_read(const char *path);

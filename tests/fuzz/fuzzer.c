@@ -25,7 +25,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     if (!target_applies(target, (Str){data, size}))
         return -1;
-    case_run((Str){data, size}, false);
+    case_run((Str){data, size}, (Conditions){0});
     return 0;
 }
 

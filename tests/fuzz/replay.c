@@ -13,18 +13,6 @@ static size_t below(size_t limit) {
     return (size_t)rand_r(&random_state) % limit;
 }
 
-static Str read_case(const char *path) {
-    static char bytes[MAX_CASE_SIZE];
-    FILE *file = fopen(path, "rb");
-    if (!file) {
-        perror(path);
-        exit(1);
-    }
-    size_t size = fread(bytes, 1, sizeof bytes, file);
-    fclose(file);
-    return (Str){bytes, size};
-}
-
 static void keep_case(Str bytes) {
     FILE *file = fopen("damaged-case", "wb");
     if (!file || fwrite(bytes.data, 1, bytes.size, file) != bytes.size || fclose(file) != 0)
@@ -32,7 +20,8 @@ static void keep_case(Str bytes) {
 }
 
 static bool run_both_ways(Str bytes) {
-    Outcome plain = case_run(bytes, false), variant = case_run(bytes, true);
+    Outcome plain = case_run(bytes, (Conditions){0}),
+            variant = case_run(bytes, (Conditions){.is_variant = true});
     if (plain.digest && variant.digest && plain.digest != variant.digest) {
         fputs("the outcome depends on the thread count, or on what fresh memory holds\n", stderr);
         exit(1);
@@ -63,7 +52,7 @@ static size_t scramble(uint8_t *data, size_t size, size_t max_size) {
 
 static Str pick_seed(const FuzzTarget *target, const glob_t *seeds) {
     for (size_t tries = 0; tries < 20 * seeds->gl_pathc; tries++) {
-        Str bytes = read_case(seeds->gl_pathv[below(seeds->gl_pathc)]);
+        Str bytes = case_read(seeds->gl_pathv[below(seeds->gl_pathc)]);
         if (target_applies(target, bytes))
             return bytes;
     }
@@ -104,7 +93,7 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         puts(argv[i]);
         fflush(stdout);
-        run_both_ways(read_case(argv[i]));
+        run_both_ways(case_read(argv[i]));
     }
     return argc < 2;
 }

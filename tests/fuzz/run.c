@@ -14,7 +14,8 @@
 enum { MEMORY_CAP = 32 << 20, SECONDS_FOR_A_HANG = 20 };
 
 typedef struct {
-    bool variant, ran_out;
+    Conditions conditions;
+    bool ran_out, was_refused;
     size_t allocated, live_blocks, errors;
     uint64_t digest;
 } Host;
@@ -28,6 +29,10 @@ static void require(bool holds, const char *promise) {
 
 static void *allocate(void *user, size_t size) {
     Host *host = user;
+    if (host->conditions.refuses_memory && host->conditions.refuses_memory()) {
+        host->was_refused = true;
+        return NULL;
+    }
     if (size > MEMORY_CAP - host->allocated) {
         host->ran_out = true;
         return NULL;
@@ -35,7 +40,7 @@ static void *allocate(void *user, size_t size) {
     host->allocated += size;
     host->live_blocks++;
     void *block = malloc(size);
-    return host->variant ? memset(block, 0x5a, size) : block;
+    return host->conditions.is_variant ? memset(block, 0x5a, size) : block;
 }
 
 static void release(void *user, void *block) {
@@ -62,28 +67,12 @@ static amdgpu_ld_hooks hooks_of(Host *host) {
     return (amdgpu_ld_hooks){sizeof(amdgpu_ld_hooks), host, receive, allocate, release};
 }
 
-static bool finish_link(Host *host, amdgpu_ld *ld) {
-    if (host->variant)
-        amdgpu_ld_add_args(ld, 2, (const char *[]){"--threads=2", "--always-parallel"});
-    const void *image;
-    size_t size;
-    amdgpu_ld_status status = amdgpu_ld_link_to_memory(ld, &image, &size);
-    require(status == AMDGPU_LD_OK || !image, "a failed link has no output");
-    require(status != AMDGPU_LD_OK || !host->errors, "an error fails the link");
-    require(status != AMDGPU_LD_FAILED || host->errors, "a failed link says why");
-    require(status != AMDGPU_LD_NO_MEMORY || host->ran_out, "NO_MEMORY means that there was none");
-    digest(host, image, size);
-    amdgpu_ld_free(ld);
-    return status == AMDGPU_LD_OK;
+// Forgets a run that was refused memory.
+static void start_again(Host *host) {
+    *host = (Host){host->conditions, .live_blocks = host->live_blocks};
 }
 
-static amdgpu_ld *start_link(Host *host) {
-    amdgpu_ld_hooks hooks = hooks_of(host);
-    return amdgpu_ld_new(&hooks);
-}
-
-static bool run_linker(Host *host, Str arguments) {
-    amdgpu_ld *ld = start_link(host);
+static void add_arguments(amdgpu_ld *ld, Str arguments) {
     for (Str previous = {0}; arguments.size;) {
         Str line = take_line(&arguments);
         char *argument = strndup(line.data, line.size);
@@ -95,7 +84,38 @@ static bool run_linker(Host *host, Str arguments) {
         free(argument);
         previous = line;
     }
-    return finish_link(host, ld);
+}
+
+static bool link_once(Host *host, amdgpu_ld *ld, Str arguments, Str object) {
+    add_arguments(ld, arguments);
+    if (object.size)
+        amdgpu_ld_add_memory(ld, "a.o", object.data, object.size);
+    if (host->conditions.is_variant)
+        add_arguments(ld, STR("--threads=2\n--always-parallel"));
+    const void *image;
+    size_t size;
+    amdgpu_ld_status status = amdgpu_ld_link_to_memory(ld, &image, &size);
+    require(status == AMDGPU_LD_OK || !image, "a failed link has no output");
+    require(status != AMDGPU_LD_OK || !host->errors, "an error fails the link");
+    require(status != AMDGPU_LD_FAILED || host->errors, "a failed link says why");
+    require((status == AMDGPU_LD_NO_MEMORY) == (host->ran_out || host->was_refused),
+            "the status is NO_MEMORY exactly if there was none");
+    digest(host, image, size);
+    return status == AMDGPU_LD_OK;
+}
+
+static bool run_linker(Host *host, Str arguments, Str object) {
+    amdgpu_ld_hooks hooks = hooks_of(host);
+    amdgpu_ld *ld = amdgpu_ld_new(&hooks);
+    bool succeeded = link_once(host, ld, arguments, object);
+    while (host->was_refused) {
+        start_again(host);
+        amdgpu_ld_reset(ld);
+        ld = ld ? ld : amdgpu_ld_new(&hooks);
+        succeeded = link_once(host, ld, arguments, object);
+    }
+    amdgpu_ld_free(ld);
+    return succeeded;
 }
 
 static AsOptions assembler_options(Task *task, Str arguments) {
@@ -133,13 +153,20 @@ static bool run_assembler(Host *host, Str arguments, Str text) {
     task_run(&task, assemble, &assembly);
     for (const Message *message = diag_take(&task); message; message = message->next)
         receive(host, &(amdgpu_ld_message){message->level, message->id, message->text.items});
+    if (host->was_refused) {
+        require(!assembly.succeeded && job.out_of_memory,
+                "the assembler knows when memory ran out");
+        job_finish(&job);
+        start_again(host);
+        return run_assembler(host, arguments, text);
+    }
     require(host->ran_out || assembly.succeeded == !host->errors, "an object, or else an error");
     if (assembly.succeeded) {
         digest(host, assembly.object.data, assembly.object.size);
-        amdgpu_ld *ld = start_link(host);
-        amdgpu_ld_add_args(ld, 1, (const char *[]){"-shared"});
-        amdgpu_ld_add_memory(ld, "a.o", assembly.object.data, assembly.object.size);
-        finish_link(host, ld);
+        uint64_t before = host->digest;
+        host->digest = 0;
+        run_linker(host, STR("-shared"), assembly.object);
+        host->digest ^= before;
     }
     job_finish(&job);
     return assembly.succeeded;
@@ -155,7 +182,7 @@ static void set_watchdog(int seconds) {
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = {seconds}}, NULL);
 }
 
-Outcome case_run(Str bytes, bool variant) {
+Outcome case_run(Str bytes, Conditions conditions) {
     // Each file gets a block of its own, so that a sanitizer sees a read past its end.
     Case test = case_parse(bytes);
     for (Part *part = test.parts + 1; part < test.parts + test.count; part++)
@@ -163,12 +190,12 @@ Outcome case_run(Str bytes, bool variant) {
     files_serve(&test);
     set_watchdog(SECONDS_FOR_A_HANG);
 
-    Host host = {variant};
+    Host host = {conditions};
     Str arguments = test.parts[0].bytes;
     take_line(&arguments);
     bool succeeded = case_is_assembly(&test) && test.count > 1
                          ? run_assembler(&host, arguments, test.parts[1].bytes)
-                         : run_linker(&host, arguments);
+                         : run_linker(&host, arguments, (Str){0});
     require(host.live_blocks == 0, "all memory is given back");
 
     set_watchdog(0);
