@@ -10,7 +10,9 @@ set_tests_properties(faults/allocation-sites PROPERTIES FIXTURES_REQUIRED seeds)
 
 add_executable(starve-link starve_link.c)
 target_link_libraries(starve-link PRIVATE split-arena amdgpu-ld-internal)
-target_compile_definitions(starve-link PRIVATE $<$<NOT:$<BOOL:${AMDGPU_LD_SANITIZE}>>:STARVE_MALLOC>)
+if(NOT AMDGPU_LD_SANITIZE)
+    target_compile_definitions(starve-link PRIVATE STARVE_MALLOC)
+endif()
 
 add_executable(print-options print_options.c)
 target_link_libraries(print-options PRIVATE amdgpu-ld-internal)

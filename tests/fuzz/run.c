@@ -87,11 +87,11 @@ static void add_arguments(amdgpu_ld *ld, Str arguments) {
 }
 
 static bool link_once(Host *host, amdgpu_ld *ld, Str arguments, Str object) {
+    if (host->conditions.is_variant)
+        add_arguments(ld, STR("--threads=2\n--always-parallel"));
     add_arguments(ld, arguments);
     if (object.size)
         amdgpu_ld_add_memory(ld, "a.o", object.data, object.size);
-    if (host->conditions.is_variant)
-        add_arguments(ld, STR("--threads=2\n--always-parallel"));
     const void *image;
     size_t size;
     amdgpu_ld_status status = amdgpu_ld_link_to_memory(ld, &image, &size);

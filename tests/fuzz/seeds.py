@@ -23,10 +23,11 @@ def record_golden_tests(build: Path, folder: Path) -> None:
     for option, program in ("linker", "ld"), ("assembler", "as"):
         wrapper = folder.with_name(f"record-{program}.sh")
         recorder = shlex.quote(str(build / f"fuzz-record-{program}"))
-        wrapper.write_text(f'#!/bin/sh\nFUZZ_SEEDS={shlex.quote(str(folder))} exec {recorder} "$@"\n')
+        setting = f"FUZZ_SEEDS={shlex.quote(str(folder))}"
+        wrapper.write_text(f'#!/bin/sh\n{setting} exec {recorder} "$@"\n')
         wrapper.chmod(0o755)
         command.append(f"--{option}={wrapper}")
-    areas = [str(area) for area in (TESTS / "golden").iterdir() if area.is_dir()]
+    areas = [str(TESTS / "golden"), str(TESTS / "lto/alone")]
     subprocess.run(command + areas, stdout=subprocess.DEVNULL, check=False)
 
 
