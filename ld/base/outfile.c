@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -72,6 +73,17 @@ static void set_size(Task *task, const OutFile *file) {
         fail(task, file, errno);
 }
 
+// If the host has closed a standard stream, what it prints must not land in this file.
+static void avoid_standard_streams(Task *task, OutFile *file) {
+    if (file->fd > STDERR_FILENO)
+        return;
+    int moved = fcntl(file->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (moved < 0)
+        fail(task, file, errno);
+    close(file->fd);
+    file->fd = moved;
+}
+
 static bool is_stream(Task *task, const OutFile *file) {
     struct stat status;
     if (text_equal(file->path, "-"))
@@ -97,29 +109,49 @@ OutFile *outfile_create(Task *task, const char *path, uint64_t size, bool execut
     Str dir = path_directory(path);
     file->fd = open(dir.size ? arena_copy(task, dir) : ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
     open_named(task, file, mode);
+    avoid_standard_streams(task, file);
     set_size(task, file);
     return file;
 }
 
-// A negative offset appends.
-static void write_all(Task *task, const OutFile *file, int fd, int64_t offset, Str bytes) {
+// A negative offset appends. Returns 0 or an errno value.
+static int write_all(int fd, int64_t offset, Str bytes) {
     while (bytes.size) {
         ssize_t count = offset < 0 ? write(fd, bytes.data, bytes.size)
                                    : pwrite(fd, bytes.data, bytes.size, offset);
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0)
-            fail(task, file, count < 0 ? errno : ENOSPC);
+            return count < 0 ? errno : ENOSPC;
         bytes = str_skip(bytes, (size_t)count);
         offset += offset < 0 ? 0 : count;
     }
+    return 0;
 }
 
 void outfile_write(Task *task, OutFile *file, uint64_t offset, const void *data, size_t size) {
+    int error = 0;
     if (!file->collected)
-        write_all(task, file, file->fd, (int64_t)offset, (Str){data, size});
+        error = write_all(file->fd, (int64_t)offset, (Str){data, size});
     else if (size)
         memcpy(file->collected + offset, data, size);
+    if (error)
+        fail(task, file, error);
+}
+
+// A closed pipe or a limit on size also raises a signal, which would kill the host.
+static int write_without_signals(int fd, Str bytes) {
+    sigset_t signals, old;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, &old);
+    int error = write_all(fd, -1, bytes);
+    if (error == EPIPE || error == EFBIG)
+        while (sigtimedwait(&signals, NULL, &(struct timespec){0}) < 0 && errno == EINTR)
+            continue;
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return error;
 }
 
 static void commit_stream(Task *task, OutFile *file) {
@@ -129,7 +161,9 @@ static void commit_stream(Task *task, OutFile *file) {
         if (fd < 0)
             fail(task, file, errno);
     }
-    write_all(task, file, fd, -1, (Str){file->collected, file->size});
+    int error = write_without_signals(fd, (Str){file->collected, file->size});
+    if (error)
+        fail(task, file, error);
 }
 
 // Returns 0 or an errno value. Before Linux 6.10 only /proc lets every user do this.

@@ -5,6 +5,12 @@
 
 // How much of a long line is shown on each side of the caret.
 enum { CONTEXT = 100 };
+// The position is kept for every so many bytes, or many messages would each reread the text.
+enum { MILESTONE_STEP = 256 };
+
+typedef struct Position {
+    size_t line, column;
+} Position;
 
 const Source *source_new(Task *task, const char *name, Str bytes) {
     if (str_starts_with(bytes, STR("\xff\xfe")) || str_starts_with(bytes, STR("\xfe\xff")))
@@ -15,6 +21,7 @@ const Source *source_new(Task *task, const char *name, Str bytes) {
                   nul - bytes.data);
     Source *source = NEW(task, Source);
     source->name = name;
+    source->milestones = NEW(task, const Position *_Atomic);
     source->text = str_starts_with(bytes, STR("\xef\xbb\xbf")) ? str_skip(bytes, 3) : bytes;
     return source;
 }
@@ -27,18 +34,36 @@ static bool continues_character(char c) {
     return (c & 0xc0) == 0x80;
 }
 
-const char *source_place_label(Task *task, SourcePlace place) {
-    const char *text = place.source->text.data;
-    size_t line = 1, column = 1;
-    for (size_t i = 0; i < place.offset; i++) {
-        if (is_line_break(text[i])) {
-            line += !(text[i] == '\n' && i > 0 && text[i - 1] == '\r');
-            column = 1;
-        } else {
-            column += !continues_character(text[i]);
-        }
+static Position advance(Position at, const char *text, size_t start, size_t end) {
+    for (size_t i = start; i < end; i++) {
+        if (is_line_break(text[i]))
+            at = (Position){at.line + !(text[i] == '\n' && i > 0 && text[i - 1] == '\r'), 1};
+        else
+            at.column += !continues_character(text[i]);
     }
-    return text_printf(task, "%s:%zu:%zu", place.source->name, line, column);
+    return at;
+}
+
+// Threads that race here make equal lists.
+static const Position *milestones_of(Task *task, const Source *source) {
+    if (!*source->milestones) {
+        size_t count = source->text.size / MILESTONE_STEP + 1;
+        Position *list = RAW_ARRAY(task, Position, count);
+        list[0] = (Position){1, 1};
+        for (size_t i = 1; i < count; i++)
+            list[i] = advance(list[i - 1], source->text.data, (i - 1) * MILESTONE_STEP,
+                              i * MILESTONE_STEP);
+        *source->milestones = list;
+    }
+    return *source->milestones;
+}
+
+const char *source_place_label(Task *task, SourcePlace place) {
+    const Source *source = place.source;
+    size_t last = place.offset / MILESTONE_STEP;
+    Position at = advance(milestones_of(task, source)[last], source->text.data,
+                          last * MILESTONE_STEP, place.offset);
+    return text_printf(task, "%s:%zu:%zu", source->name, at.line, at.column);
 }
 
 void source_show(Task *task, SourcePlace place) {

@@ -6,6 +6,7 @@
 typedef struct {
     const char *name;
     Str text;
+    const struct Position *_Atomic *milestones; // Null until a message needs them.
 } Source;
 
 typedef struct {

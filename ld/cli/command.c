@@ -1,6 +1,7 @@
 // Nothing here may add a system call to a link that has nothing to say.
 #include "cli/command.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,13 +10,21 @@
 // Beyond this many, threads spend more time waiting for the file system than they save.
 enum { MOST_DEFAULT_THREADS = 32 };
 
+// A report that is lost fails the link, like one that was meant for a file.
+static void print_text(Invocation *invocation, const char *text) {
+    fflush(stderr);
+    if (ferror(stdout) || (fputs(text, stdout) >= 0 && fflush(stdout) == 0))
+        return;
+    command_error("cannot write to standard output: %s", strerror(errno));
+    invocation->ld->courier.error_count++;
+}
+
 static void print_message(void *user, const amdgpu_ld_message *message) {
     Invocation *invocation = user;
     if (text_equal(message->id, "needs-lto"))
         return; // main sees to that.
     if (message->level == AMDGPU_LD_TEXT) {
-        fflush(stderr);
-        invocation->lost_output |= fputs(message->text, stdout) < 0 || fflush(stdout) != 0;
+        print_text(invocation, message->text);
         return;
     }
     Choice color = invocation->ld->config.color;
@@ -61,5 +70,5 @@ void command_start(Invocation *invocation, int argc, char **argv) {
 
 int command_finish(Invocation *invocation, amdgpu_ld_status status) {
     amdgpu_ld_free(invocation->ld);
-    return status != AMDGPU_LD_OK || invocation->lost_output;
+    return status != AMDGPU_LD_OK;
 }

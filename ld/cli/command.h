@@ -5,7 +5,6 @@
 
 typedef struct {
     amdgpu_ld *ld;
-    bool lost_output;
 } Invocation;
 
 // Makes the handle and gives it the arguments. Exits if there is no memory for that.

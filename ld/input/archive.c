@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <ar.h>
+#include <limits.h>
 
 // Members with more names than this, on average, are parsed at once and in parallel: that costs
 // little more than reading their names from the index, and saves hashing them twice.
@@ -61,6 +62,9 @@ static Str member_name(const Walk *walk, uint64_t offset, Str field, Str *conten
         if (!end)
             reject(walk, offset, "has a name outside the table of long names");
         field = (Str){table.data + at, (size_t)(end - table.data) - at};
+        // Every member could share one name that is as long as the archive.
+        if (field.size > PATH_MAX)
+            reject(walk, offset, "has a name that is longer than any path");
     }
     return trim_right(field, '/');
 }

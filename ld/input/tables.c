@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <libelf.h>
 
+enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256 };
+
 void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
     Buffer cause = {0};
     va_list args;
@@ -28,6 +30,29 @@ static const char *ask_libelf(Str bytes, size_t *count, size_t *names) {
         complaint = elf_errmsg(-1);
     elf_end(elf);
     return complaint;
+}
+
+static bool has_long_name(Str strings) {
+    for (size_t at = 0; at + LONG_NAME <= strings.size; at += LONG_NAME)
+        if (!memchr(strings.data + at, 0, LONG_NAME))
+            return true;
+    return false;
+}
+
+// Names may share their bytes, so a small file can hold gigabytes of them. Both a section header
+// and a symbol start with the offset of their name.
+static void check_names(Task *task, const InputFile *file, Str strings, const void *records,
+                        size_t record_size, size_t count) {
+    if (!has_long_name(strings))
+        return;
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t at = load32((const char *)records + i * record_size);
+        total += at < strings.size ? strlen(strings.data + at) : 0;
+        if (total / MAX_NAME_SHARING > file->bytes.size)
+            diag_fail(task, "too-large", "%s: its names are more than %d times as long as the file",
+                      file_label(task, file), MAX_NAME_SHARING);
+    }
 }
 
 Str tables_read_headers(Task *task, InputFile *file) {
@@ -53,16 +78,26 @@ Str tables_read_headers(Task *task, InputFile *file) {
     file->headers = (const ElfSection *)(file->bytes.data + header.e_shoff);
     file->header_count = (uint32_t)count;
 
+    uint64_t total = 0;
     for (uint32_t i = 1; i < count; i++) {
         const ElfSection *section = &file->headers[i];
-        if (!range_fits(section->sh_offset, section->sh_size, file->bytes.size) &&
-            section->sh_type != SHT_NOBITS && section->sh_type != SHT_NULL)
+        if (section->sh_type == SHT_NOBITS || section->sh_type == SHT_NULL)
+            continue;
+        total += section->sh_size;
+        if (!range_fits(section->sh_offset, section->sh_size, file->bytes.size))
             tables_reject(task, file,
                           "section %" PRIu32 " (%" PRIu64 " bytes at offset %" PRIu64
                           ") lies outside the file's %zu bytes",
                           i, section->sh_size, section->sh_offset, file->bytes.size);
     }
-    return tables_strings(task, file, (uint32_t)names);
+    // Bytes that are used again and again would make the work grow faster than the file.
+    if (total > file->bytes.size)
+        tables_reject(task, file,
+                      "its sections overlap: they hold %" PRIu64 " bytes, but the file has %zu",
+                      total, file->bytes.size);
+    Str strings = tables_strings(task, file, (uint32_t)names);
+    check_names(task, file, strings, file->headers, sizeof(ElfSection), count);
+    return strings;
 }
 
 Str tables_strings(Task *task, const InputFile *file, uint32_t index) {
@@ -99,6 +134,7 @@ void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
     file->elf_symbols = (const ElfSymbol *)tables_contents(file, header).data;
     file->symbol_count = tables_record_count(task, file, index, sizeof(ElfSymbol));
     file->first_global = header->sh_info;
+    check_names(task, file, names, file->elf_symbols, sizeof(ElfSymbol), file->symbol_count);
     if (file->first_global == 0 || file->first_global > file->symbol_count)
         tables_reject(task, file,
                       "the symbol table has %" PRIu32 " entries, but its sh_info is %" PRIu32,

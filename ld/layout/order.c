@@ -85,7 +85,7 @@ static size_t position_of(const StepVec *steps, const char *name) {
 }
 
 static void apply_insertion(Task *task, StepVec *steps, const Insertion *insertion) {
-    StepVec moving = {0}, result = {0};
+    StepVec moving = {0};
     VEC_EACH (name, insertion->names) {
         size_t at = position_of(steps, *name);
         if (at == steps->count)
@@ -98,14 +98,12 @@ static void apply_insertion(Task *task, StepVec *steps, const Insertion *inserti
         source_fail(task, insertion->place, "script-insert",
                     "unable to insert %s %s: the layout has no such section",
                     insertion->after ? "after" : "before", insertion->where);
-    for (size_t i = 0; i <= steps->count; i++) {
-        if (i == where + insertion->after)
-            VEC_EACH (step, moving)
-                VEC_PUSH(task, result, *step);
-        if (i < steps->count)
-            VEC_PUSH(task, result, steps->items[i]);
-    }
-    *steps = result;
+    where += insertion->after;
+    memmove(steps->items + where + moving.count, steps->items + where,
+            (steps->count - where) * sizeof(Step *));
+    VEC_EACH (step, moving)
+        steps->items[where++] = *step;
+    steps->count += moving.count;
 }
 
 static bool is_needless(const Link *link, const OutputSection *output, bool follows_relro) {

@@ -164,6 +164,9 @@ void plan_layout(Task *task, Link *link) {
     layout->headers.flags = SHF_ALLOC;
     layout->headers.index = 1; // A symbol here is an address, so it must name some section.
 
+    VEC_EACH (start, config->section_starts)
+        *strmap_slot(task, &layout->starts, str_of(start->name)) = start;
+
     Planner planner = {task, link};
     VEC_EACH (command, link->assignments)
         if ((*command)->provide)

@@ -51,9 +51,8 @@ static uint32_t rank_of(const OutputSection *output) {
 }
 
 void rank_output(const Link *link, OutputSection *output) {
-    VEC_EACH (start, link->config->section_starts)
-        if (text_equal(start->name, output->name))
-            output->start = start;
+    if (link->config->section_starts.count)
+        output->start = strmap_get(&link->layout.starts, str_of(output->name));
     output->is_relro = is_relro(link, output);
     output->rank = rank_of(output);
 }

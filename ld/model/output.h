@@ -92,6 +92,7 @@ typedef struct {
     VEC(Match) matches;
     VEC(Region) regions;
     StrMap by_name; // The first output section of each name.
+    StrMap starts;  // By name: the SectionStart that counts.
     uint64_t page_size, common_page_size;
     OutputVec sections; // Those that get a header, in order; sections.items[i]->index is i + 1.
     VEC(Segment *) segments;

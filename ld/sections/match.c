@@ -1,13 +1,18 @@
-// The first rule that matches wins. All the patterns' names are in one index, so a section is tried
-// only against the rules that its name could meet.
+// The first rule that matches wins. The patterns' names are in an index, so a section is tried only
+// against the rules that its name could meet. Rules for one file have that file's own index.
 #include "sections/match.h"
 
 #include "base/glob_index.h"
 
 typedef struct {
-    Link *link;
     GlobIndex names;
-    IndexVec owners;             // By name: its match.
+    IndexVec owners; // By name: its match.
+} Rules;
+
+typedef struct {
+    Link *link;
+    Rules general;
+    StrMap by_file;
     const OutputSection *failed; // When set, only the sections that it took are matched again.
 } Matcher;
 
@@ -39,6 +44,19 @@ static const Match *match_of(const Link *link, const Section *section) {
     return section->rule ? &link->layout.matches.items[section->rule - 1] : NULL;
 }
 
+static uint32_t first_match(Task *task, const Link *link, const Rules *rules,
+                            const Section *section) {
+    Str name = str_of(section->name);
+    for (uint32_t at = 0;; at++) {
+        at = glob_index_find_in(&rules->names, name, at, GLOB_NO_MATCH);
+        if (at == GLOB_NO_MATCH)
+            return at;
+        uint32_t owner = rules->owners.items[at];
+        if (accepts(task, link, &link->layout.matches.items[owner], section))
+            return owner;
+    }
+}
+
 static void match_section(Task *task, void *arg, Section *section) {
     const Matcher *matcher = arg;
     const Link *link = matcher->link;
@@ -46,16 +64,14 @@ static void match_section(Task *task, void *arg, Section *section) {
     if (section->kind == SECTION_EH_FRAME ||
         (matcher->failed && (!section->rule || match_of(link, section)->output != matcher->failed)))
         return;
-    section->rule = 0;
-    Str name = str_of(section->name);
-    for (uint32_t at = 0; !section->rule; at++) {
-        at = glob_index_find_in(&matcher->names, name, at, GLOB_NO_MATCH);
-        if (at == GLOB_NO_MATCH)
-            return;
-        uint32_t owner = matcher->owners.items[at];
-        if (accepts(task, link, &link->layout.matches.items[owner], section))
-            section->rule = owner + 1;
-    }
+    uint32_t first = first_match(task, link, &matcher->general, section);
+    const Rules *own =
+        matcher->by_file.count
+            ? strmap_get(&matcher->by_file, str_of(name_for_scripts(task, section->file)))
+            : NULL;
+    if (own)
+        first = (uint32_t)min_u64(first, first_match(task, link, own, section));
+    section->rule = first == GLOB_NO_MATCH ? 0 : first + 1;
 }
 
 typedef struct {
@@ -107,19 +123,34 @@ static void apply_rule(Task *task, void *arg, Section *section) {
     section_set_state(section, SECTION_DISCARDED);
 }
 
+static void index_rules(Task *task, Matcher *matcher) {
+    const Layout *layout = &matcher->link->layout;
+    VEC(Rules *) all = {0};
+    VEC_PUSH(task, all, &matcher->general);
+    for (uint32_t i = 0; i < layout->matches.count; i++) {
+        const Match *match = &layout->matches.items[i];
+        Rules *rules = &matcher->general;
+        if (match->rule->file.kind == GLOB_EXACT) {
+            void **slot = strmap_slot(task, &matcher->by_file, str_of(match->rule->file.pattern));
+            if (!*slot)
+                VEC_PUSH(task, all, *slot = NEW(task, Rules));
+            rules = *slot;
+        }
+        VEC_EACH (name, match->pattern->names) {
+            VEC_PUSH(task, rules->names.globs, *name);
+            VEC_PUSH(task, rules->owners, i);
+        }
+    }
+    VEC_EACH (rules, all)
+        (*rules)->names = glob_index_build(task, (*rules)->names.globs);
+}
+
 void match_sections(Task *task, Link *link) {
     const Layout *layout = &link->layout;
     if (layout->matches.count == 0)
         return;
     Matcher matcher = {link};
-    GlobVec names = {0};
-    for (uint32_t i = 0; i < layout->matches.count; i++) {
-        VEC_EACH (name, layout->matches.items[i].pattern->names) {
-            VEC_PUSH(task, names, *name);
-            VEC_PUSH(task, matcher.owners, i);
-        }
-    }
-    matcher.names = glob_index_build(task, names);
+    index_rules(task, &matcher);
     uint64_t cost = link->section_count * 100;
     link_for_sections(task, link, cost, match_section, &matcher);
     apply_constraints(task, &matcher, cost);
