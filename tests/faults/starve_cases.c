@@ -5,7 +5,6 @@
 #include "base/hash.h"
 
 #include <execinfo.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -55,11 +54,7 @@ static size_t starve(const char *path) {
 
 int main(int argc, char **argv) {
     takes_every = argc == 3 && text_equal(argv[1], "--every");
-    char pattern[4096];
-    snprintf(pattern, sizeof pattern, "%s/*", argv[argc - 1]);
-    glob_t cases;
-    if (glob(pattern, 0, NULL, &cases) != 0)
-        return 1;
+    glob_t cases = case_list(argv[argc - 1]);
     size_t refusals = 0;
     for (size_t i = 0; i < cases.gl_pathc; i++)
         refusals += starve(cases.gl_pathv[i]);

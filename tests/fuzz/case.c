@@ -23,8 +23,8 @@ Case case_parse(Str bytes) {
     }
 }
 
-bool case_is_assembly(const Case *test) {
-    return str_starts_with(test->parts[0].bytes, STR("amdgpu-as"));
+bool case_runs(const Case *test, const char *program) {
+    return str_starts_with(test->parts[0].bytes, str_of(program));
 }
 
 Str case_read(const char *path) {
@@ -37,4 +37,15 @@ Str case_read(const char *path) {
     size_t size = fread(bytes, 1, sizeof bytes, file);
     fclose(file);
     return (Str){bytes, size};
+}
+
+glob_t case_list(const char *folder) {
+    char pattern[4096];
+    snprintf(pattern, sizeof pattern, "%s/*", folder);
+    glob_t paths;
+    if (glob(pattern, 0, NULL, &paths) != 0) {
+        fprintf(stderr, "no cases in %s\n", folder);
+        exit(1);
+    }
+    return paths;
 }

@@ -4,6 +4,8 @@
 
 #include "base/str.h"
 
+#include <glob.h>
+
 #define PART_MARK "\n--- "
 
 enum { MAX_PARTS = 32, MAX_CASE_SIZE = 32 << 10 };
@@ -20,7 +22,7 @@ typedef struct {
 
 // Any bytes are a case. The parts point into them.
 Case case_parse(Str bytes);
-bool case_is_assembly(const Case *test);
+bool case_runs(const Case *test, const char *program);
 // Removes and returns the first line.
 Str take_line(Str *text);
 
@@ -45,5 +47,7 @@ typedef struct {
 // Aborts if the command hangs, or breaks a promise of the library.
 Outcome case_run(Str bytes, Conditions conditions);
 
+// The paths of the cases in a folder. Exits if there are none.
+glob_t case_list(const char *folder);
 // The bytes last until the next call, in a buffer of MAX_CASE_SIZE.
 Str case_read(const char *path);

@@ -1,5 +1,5 @@
 // libFuzzer's entry points. FUZZ_TARGET names the target; without it, the program lists them.
-#include "targets.h"
+#include "mutate.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +8,8 @@ Scrambler LLVMFuzzerMutate;
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const char *data, size_t size);
 size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t max_size, unsigned seed);
+size_t LLVMFuzzerCustomCrossOver(const char *data, size_t size, const char *donor,
+                                 size_t donor_size, char *out, size_t max_size, unsigned seed);
 
 static const FuzzTarget *target;
 
@@ -38,4 +40,12 @@ size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t max_size, unsigne
         return size;
     memcpy(data, copy, new_size);
     return new_size;
+}
+
+// libFuzzer asks for this half of the time, and tries something else after 0.
+size_t LLVMFuzzerCustomCrossOver(const char *data, size_t size, const char *donor,
+                                 size_t donor_size, char *out, size_t max_size, unsigned seed) {
+    if (seed % 16 || max_size < MAX_CASE_SIZE || size > MAX_CASE_SIZE)
+        return 0;
+    return case_adopt((Str){donor, donor_size}, seed, memcpy(out, data, size), size);
 }

@@ -1,22 +1,17 @@
 // fuzz-replay CASE...: runs each case as it is.
 // fuzz-replay --damage FIRST COUNT FOLDER: runs COUNT damaged copies of the cases in the folder,
 // numbered from FIRST. The one that is running is kept in the file "damaged-case".
-#include "targets.h"
+#include "mutate.h"
 
-#include <glob.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static unsigned random_state;
 
 static size_t below(size_t limit) {
     return (size_t)rand_r(&random_state) % limit;
-}
-
-static void keep_case(Str bytes) {
-    FILE *file = fopen("damaged-case", "wb");
-    if (!file || fwrite(bytes.data, 1, bytes.size, file) != bytes.size || fclose(file) != 0)
-        abort();
 }
 
 static bool run_both_ways(Str bytes) {
@@ -50,9 +45,9 @@ static size_t scramble(uint8_t *data, size_t size, size_t max_size) {
     return size;
 }
 
-static Str pick_seed(const FuzzTarget *target, const glob_t *seeds) {
-    for (size_t tries = 0; tries < 20 * seeds->gl_pathc; tries++) {
-        Str bytes = case_read(seeds->gl_pathv[below(seeds->gl_pathc)]);
+static Str pick_seed(const FuzzTarget *target, const Str *seeds, size_t count) {
+    for (size_t tries = 0; tries < 20 * count; tries++) {
+        Str bytes = seeds[below(count)];
         if (target_applies(target, bytes))
             return bytes;
     }
@@ -60,26 +55,44 @@ static Str pick_seed(const FuzzTarget *target, const glob_t *seeds) {
     exit(1);
 }
 
-static int damage(unsigned first, unsigned count, const char *folder) {
-    char pattern[4096];
-    snprintf(pattern, sizeof pattern, "%s/*", folder);
-    glob_t seeds;
-    if (glob(pattern, 0, NULL, &seeds) != 0)
-        return 1;
-    unsigned target_count = 1, successes = 0;
+// The copy lasts until the next call.
+static Str damaged_case(unsigned number, const Str *seeds, size_t count) {
+    static char data[MAX_CASE_SIZE];
+    unsigned target_count = 1;
     while (fuzz_targets[target_count].name)
         target_count++;
+    const FuzzTarget *target = &fuzz_targets[number % target_count];
+    random_state = number * 2654435761U;
+    Str seed = pick_seed(target, seeds, count);
+    size_t size = seed.size;
+    memcpy(data, seed.data, size);
+    if (below(4) == 0)
+        size = case_adopt(seeds[below(count)], number, data, size);
+    for (size_t left = 1 + below(3); left; left--)
+        size = target_mutate(target, scramble, (unsigned)below(RAND_MAX), data, size);
+    return (Str){data, size};
+}
+
+static int damage(unsigned first, unsigned count, const char *folder) {
+    glob_t paths = case_list(folder);
+    Str *seeds = calloc(paths.gl_pathc, sizeof *seeds);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        seeds[i] = case_read(paths.gl_pathv[i]);
+        seeds[i].data = memcpy(malloc(seeds[i].size), seeds[i].data, seeds[i].size);
+    }
+    int kept = open("damaged-case", O_WRONLY | O_CREAT, 0666);
+    unsigned successes = 0;
     for (unsigned number = first; number < first + count; number++) {
-        const FuzzTarget *target = &fuzz_targets[number % target_count];
-        random_state = number * 2654435761U;
-        Str bytes = pick_seed(target, &seeds);
-        for (size_t left = 1 + below(4); left; left--)
-            bytes.size = target_mutate(target, scramble, (unsigned)below(RAND_MAX),
-                                       (char *)bytes.data, bytes.size);
-        keep_case(bytes);
+        Str bytes = damaged_case(number, seeds, paths.gl_pathc);
+        if (pwrite(kept, bytes.data, bytes.size, 0) < 0 || ftruncate(kept, (off_t)bytes.size) != 0)
+            abort();
         successes += run_both_ways(bytes);
     }
-    globfree(&seeds);
+    for (size_t i = 0; i < paths.gl_pathc; i++)
+        free((char *)seeds[i].data);
+    free(seeds);
+    globfree(&paths);
+    close(kept);
     remove("damaged-case");
     printf("%u damaged inputs: %u accepted, %u refused\n", count, successes, count - successes);
     // If nearly all end one way, the damage is not reaching the parsers.

@@ -2,6 +2,7 @@
 #include "case.h"
 
 #include "as/assemble.h"
+#include "base/demangle.h"
 #include "base/diag.h"
 #include "base/hash.h"
 
@@ -172,6 +173,18 @@ static bool run_assembler(Host *host, Str arguments, Str text) {
     return assembly.succeeded;
 }
 
+static bool run_demangler(Str text) {
+    Job job;
+    Task task;
+    job_start(&job, &task, NULL);
+    char *name = strndup(text.data, text.size);
+    const char *plain = demangle(&task, name);
+    bool succeeded = plain && plain != name;
+    free(name);
+    job_finish(&job);
+    return succeeded;
+}
+
 static void report_hang(int number) {
     (void)number;
     abort();
@@ -193,9 +206,10 @@ Outcome case_run(Str bytes, Conditions conditions) {
     Host host = {conditions};
     Str arguments = test.parts[0].bytes;
     take_line(&arguments);
-    bool succeeded = case_is_assembly(&test) && test.count > 1
-                         ? run_assembler(&host, arguments, test.parts[1].bytes)
-                         : run_linker(&host, arguments, (Str){0});
+    Str file = test.count > 1 ? test.parts[1].bytes : STR("");
+    bool succeeded = case_runs(&test, "amdgpu-as")  ? run_assembler(&host, arguments, file)
+                     : case_runs(&test, "demangle") ? run_demangler(file)
+                                                    : run_linker(&host, arguments, (Str){0});
     require(host.live_blocks == 0, "all memory is given back");
 
     set_watchdog(0);

@@ -56,6 +56,12 @@ def add_assembler_tests(folder: Path) -> None:
         add_assembly(folder, "gfx1100 +real-true16", "\n".join(instructions[start : start + 4]))
 
 
+def add_mangled_names(folder: Path) -> None:
+    texts = (path.read_bytes() for path in TESTS.rglob("*") if path.is_file())
+    for name in {name for text in texts for name in re.findall(rb"\b_Z[\w.$]+", text)}:
+        save(folder, b"demangle" + MARK + b"name\n" + name)
+
+
 def main() -> None:
     build, folder = (Path(argument).resolve() for argument in sys.argv[1:])
     shutil.rmtree(folder, ignore_errors=True)
@@ -63,6 +69,7 @@ def main() -> None:
     record_golden_tests(build, folder)
     add_response_files(folder)
     add_assembler_tests(folder)
+    add_mangled_names(folder)
 
 
 if __name__ == "__main__":

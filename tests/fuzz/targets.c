@@ -1,56 +1,29 @@
-// Damage that leaves the rest of a case whole, so that it reaches the parser that it is meant for.
+// Which piece of a case each parser reads.
 #include "targets.h"
 
 #include "base/bytes.h"
 
-#include <elf.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-enum { WINDOW = 64, SPARE_ROOM = 256 };
-
-// clang-format off
-static const char *const linker_options[] = {
-    "-shared", "-r", "-pie", "--gc-sections", "--icf=all", "--icf=safe", "--emit-relocs", "-Map=map",
-    "--cref", "-O0", "-O2", "-s", "-S", "-x", "-E", "-N", "-Bsymbolic", "--build-id", "--eh-frame-hdr",
-    "--compress-debug-sections=zlib", "--compress-debug-sections=zstd", "--pack-dyn-relocs=relr",
-    "--apply-dynamic-relocs", "-zrel", "-znotext", "-zmuldefs", "-zundefs", "-zseparate-code",
-    "--unresolved-symbols=ignore-all", "--oformat=binary", "--no-check-sections", "--print-kernels",
-    "--kernel-report=json", "--call-graph=dot", "--why-live=*", "--why-extract=-", "--warn-common",
-    "--print-gc-sections", "--print-icf-sections", "--print-memory-usage", "--reproduce=tar",
-    "--dependency-file=d", "--sort-section=name", "--undefined-glob=*", "--wrap=f", "-yf", "-t",
-    "--exclude-libs=ALL", "--mcpu=gfx1100", "--mcpu=gfx90a:xnack+", "--whole-archive", "--start-lib",
-};
-static const char *const assembler_options[] = {
-    "-mcpu=gfx803", "-mcpu=gfx900", "-mcpu=gfx90a", "-mcpu=gfx942", "-mcpu=gfx1030", "-mcpu=gfx1100",
-    "-mcpu=gfx1200", "-mcpu=gfx1250", "-triple=amdgcn-amd-amdpal", "-mattr=+real-true16",
-    "-mattr=+wavefrontsize64",
-};
-static const uint64_t edge_values[] = {
-    0, 1, 2, 3, 4, 8, 16, 0x7f, 0xff, 0xff00, 0xfff1, 0xfff2, 0xffff, INT32_MAX, 1ULL << 31,
-    UINT32_MAX, 1ULL << 32, 1ULL << 40, INT64_MAX, 1ULL << 63, UINT64_MAX - 7, UINT64_MAX,
-};
-// clang-format on
 
 static bool holds(Str text, const char *part) {
     return memmem(text.data, text.size, part, strlen(part));
 }
 
 static bool is_elf(const Case *test, const Part *part) {
-    return !case_is_assembly(test) && str_starts_with(part->bytes, STR(ELFMAG));
+    return case_runs(test, "amdgpu-ld") && str_starts_with(part->bytes, STR(ELFMAG));
 }
 
 static bool is_archive(const Case *test, const Part *part) {
-    return !case_is_assembly(test) && str_starts_with(part->bytes, STR("!<"));
+    return case_runs(test, "amdgpu-ld") && str_starts_with(part->bytes, STR("!<"));
 }
 
 static bool is_bundle(const Case *test, const Part *part) {
-    return !case_is_assembly(test) &&
+    return case_runs(test, "amdgpu-ld") &&
            (holds(part->bytes, "__CLANG_OFFLOAD_BUNDLE__") || holds(part->bytes, "CCOB"));
 }
 
 static bool is_text(const Case *test, const Part *part) {
-    return !case_is_assembly(test) && !is_archive(test, part) &&
+    return case_runs(test, "amdgpu-ld") && !is_archive(test, part) &&
            !memchr(part->bytes.data, 0, part->bytes.size);
 }
 
@@ -75,7 +48,11 @@ static bool is_script(const Case *test, const Part *part) {
 }
 
 static bool is_assembly(const Case *test, const Part *part) {
-    return case_is_assembly(test) && part != test->parts;
+    return case_runs(test, "amdgpu-as") && part != test->parts;
+}
+
+static bool is_mangled_name(const Case *test, const Part *part) {
+    return case_runs(test, "demangle") && part != test->parts;
 }
 
 const FuzzTarget fuzz_targets[] = {
@@ -89,11 +66,11 @@ const FuzzTarget fuzz_targets[] = {
     {"amdgpu-info", is_elf, ".amdgpu.info"},
     {"eh-frame", is_elf, ".eh_frame"},
     {"assembly", is_assembly},
+    {"mangled-name", is_mangled_name},
     {NULL},
 };
 
-// The offset of a section's header, or 0 if that or its contents are not within the file.
-static size_t section_header(Str elf, size_t index, Elf64_Shdr *section) {
+size_t section_header(Str elf, size_t index, Elf64_Shdr *section) {
     Elf64_Ehdr header;
     if (elf.size < sizeof header)
         return 0;
@@ -106,8 +83,7 @@ static size_t section_header(Str elf, size_t index, Elf64_Shdr *section) {
     return range_fits(section->sh_offset, section->sh_size, elf.size) ? at : 0;
 }
 
-// The index of the section, or 0.
-static size_t find_section(Str elf, const char *name) {
+size_t find_section(Str elf, const char *name) {
     Elf64_Shdr names, section;
     if (elf.size < sizeof(Elf64_Ehdr) ||
         !section_header(elf, load16(elf.data + offsetof(Elf64_Ehdr, e_shstrndx)), &names))
@@ -120,7 +96,7 @@ static size_t find_section(Str elf, const char *name) {
     return 0;
 }
 
-static const Part *pick_part(const FuzzTarget *target, const Case *test, size_t start) {
+const Part *target_pick(const FuzzTarget *target, const Case *test, size_t start) {
     for (size_t i = 0; i < test->count; i++) {
         const Part *part = &test->parts[(start + i) % test->count];
         if (target->reads(test, part) &&
@@ -132,123 +108,5 @@ static const Part *pick_part(const FuzzTarget *target, const Case *test, size_t 
 
 bool target_applies(const FuzzTarget *target, Str bytes) {
     Case test = case_parse(bytes);
-    return pick_part(target, &test, 0);
-}
-
-// A case that is being changed, in a buffer of MAX_CASE_SIZE bytes.
-typedef struct {
-    Scrambler *scramble;
-    unsigned seed;
-    char *data;
-    size_t size;
-} Edit;
-
-static size_t below(Edit *edit, size_t limit) {
-    return limit ? (size_t)rand_r(&edit->seed) % limit : 0;
-}
-
-static bool replace(Edit *edit, Str old, Str new) {
-    char *at = edit->data + (old.data - edit->data);
-    if (edit->size - old.size + new.size > MAX_CASE_SIZE)
-        return false;
-    memmove(at + new.size, at + old.size, (size_t)(edit->data + edit->size - at) - old.size);
-    memcpy(at, new.data, new.size);
-    edit->size += new.size - old.size;
-    return true;
-}
-
-// The copy lasts until the next call.
-static Str scrambled(const Edit *edit, Str bytes, size_t growth) {
-    static uint8_t copy[MAX_CASE_SIZE + SPARE_ROOM];
-    memcpy(copy, bytes.data, bytes.size);
-    return (Str){(char *)copy, edit->scramble(copy, bytes.size, bytes.size + growth)};
-}
-
-// Moves no byte, so that offsets stay right.
-static void damage_in_place(Edit *edit, Str bytes) {
-    if (!bytes.size)
-        return;
-    size_t width = (size_t)1 << below(edit, 4);
-    Str rest = str_skip(bytes, below(edit, bytes.size) & -width), new;
-    uint64_t value =
-        below(edit, 2) ? edge_values[below(edit, COUNT(edge_values))] : below(edit, 24);
-    if (below(edit, 3) == 0)
-        new = (Str){(char *)&value, min_u64(width, rest.size)};
-    else
-        new = scrambled(edit, (Str){rest.data, min_u64(1 + below(edit, WINDOW), rest.size)}, 0);
-    replace(edit, (Str){rest.data, new.size}, new);
-}
-
-// The new contents go to the end of the file. A note with one record keeps its framing.
-static void resize_section(Edit *edit, Str elf, size_t at, Elf64_Shdr section) {
-    Str old = {elf.data + section.sh_offset, section.sh_size};
-    char *new = (char *)scrambled(edit, old, 0).data;
-    size_t size = edit->scramble((uint8_t *)new, old.size, old.size + SPARE_ROOM / 2);
-    const size_t note_start = sizeof(Elf64_Nhdr) + sizeof "AMDGPU" + 1;
-    if (section.sh_type == SHT_NOTE && size > note_start && old.size > note_start) {
-        store32(new + offsetof(Elf64_Nhdr, n_descsz),
-                load32(old.data + offsetof(Elf64_Nhdr, n_descsz)) + (uint32_t)(size - old.size));
-        memset(new + size, 0, 4);
-        size = align_up(size, 4);
-    }
-    bool is_last =
-        section.sh_offset + section.sh_size == elf.size && at + sizeof section <= section.sh_offset;
-    Str end = is_last ? old : str_skip(elf, elf.size);
-    section.sh_offset = (size_t)(end.data - elf.data);
-    section.sh_size = size;
-    if (replace(edit, end, (Str){new, size}))
-        replace(edit, (Str){elf.data + at, sizeof section},
-                (Str){(char *)&section, sizeof section});
-}
-
-static void damage_elf(Edit *edit, Str elf, const char *name) {
-    size_t count =
-        elf.size < sizeof(Elf64_Ehdr) ? 0 : load16(elf.data + offsetof(Elf64_Ehdr, e_shnum));
-    size_t index = name ? find_section(elf, name) : below(edit, count), choice = below(edit, 16);
-    Elf64_Shdr section, next;
-    size_t at = section_header(elf, index, &section);
-    // A section's relocations usually come right after it.
-    if (name && choice < 3 && section_header(elf, index + 1, &next) && next.sh_info == index)
-        damage_in_place(edit, (Str){elf.data + next.sh_offset, next.sh_size});
-    else if (!at || (!name && choice == 0))
-        damage_in_place(edit, elf);
-    else if (!name && choice < 7)
-        damage_in_place(edit, (Str){elf.data + at, sizeof section});
-    else if (choice < 13)
-        damage_in_place(edit, (Str){elf.data + section.sh_offset, section.sh_size});
-    else
-        resize_section(edit, elf, at, section);
-}
-
-// Adds an option, or removes an argument.
-static void change_options(Edit *edit, const Case *test) {
-    Str rest = test->parts[0].bytes, line = take_line(&rest);
-    size_t skipped = below(edit, 8);
-    for (size_t i = 0; i < skipped && rest.size; i++)
-        line = take_line(&rest);
-    if (skipped && line.data > edit->data && below(edit, 3) == 0) {
-        replace(edit, (Str){line.data - 1, line.size + 1}, STR(""));
-        return;
-    }
-    char text[64];
-    snprintf(text, sizeof text, "\n%s",
-             case_is_assembly(test) ? assembler_options[below(edit, COUNT(assembler_options))]
-                                    : linker_options[below(edit, COUNT(linker_options))]);
-    replace(edit, str_skip(line, line.size), str_of(text));
-}
-
-size_t target_mutate(const FuzzTarget *target, Scrambler *scramble, unsigned seed, char *data,
-                     size_t size) {
-    Edit edit = {scramble, seed, data, size};
-    Case test = case_parse((Str){data, size});
-    const Part *part = pick_part(target, &test, below(&edit, test.count));
-    if (!part || below(&edit, 8) == 0)
-        change_options(&edit, &test);
-    else if (is_elf(&test, part) && below(&edit, 64))
-        damage_elf(&edit, part->bytes, target->section);
-    else if (memchr(part->bytes.data, 0, part->bytes.size) && below(&edit, 16))
-        damage_in_place(&edit, part->bytes);
-    else
-        replace(&edit, part->bytes, scrambled(&edit, part->bytes, SPARE_ROOM));
-    return edit.size;
+    return target_pick(target, &test, 0);
 }

@@ -3,6 +3,8 @@
 
 #include "case.h"
 
+#include <elf.h>
+
 typedef struct {
     const char *name;
     bool (*reads)(const Case *test, const Part *part);
@@ -13,10 +15,10 @@ typedef struct {
 extern const FuzzTarget fuzz_targets[];
 
 bool target_applies(const FuzzTarget *target, Str bytes);
+// The first part from `start` on, going round, that the target reads; or null.
+const Part *target_pick(const FuzzTarget *target, const Case *test, size_t start);
 
-// Changes some bytes, and returns the new size. libFuzzer's LLVMFuzzerMutate is one.
-typedef size_t Scrambler(uint8_t *data, size_t size, size_t max_size);
-
-// Damages the case in place, or sometimes changes its options instead. Returns its new size.
-size_t target_mutate(const FuzzTarget *target, Scrambler *scramble, unsigned seed, char *data,
-                     size_t size);
+// The offset of a section's header, or 0 if that or its contents are not within the file.
+size_t section_header(Str elf, size_t index, Elf64_Shdr *section);
+// The index of the section, or 0.
+size_t find_section(Str elf, const char *name);
