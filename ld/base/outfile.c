@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,10 +23,19 @@ struct OutFile {
     int fd;
     uint64_t size;
     char *collected;
+    bool is_reserved;
+    char *mapping;
 };
+
+static void unmap(OutFile *file) {
+    if (file->mapping)
+        munmap(file->mapping, file->size);
+    file->mapping = NULL;
+}
 
 static void abandon(void *state) {
     OutFile *file = state;
+    unmap(file);
     if (file->fd >= 0)
         close(file->fd);
     if (file->temporary)
@@ -46,7 +56,7 @@ static const char *temporary_name(Task *task, const OutFile *file, unsigned atte
 static void open_named(Task *task, OutFile *file, mode_t mode) {
     for (unsigned attempt = 0; file->fd < 0; attempt++) {
         const char *name = temporary_name(task, file, attempt);
-        file->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        file->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (file->fd >= 0)
             file->temporary = name;
         else if (errno != EEXIST || attempt == NAME_ATTEMPTS)
@@ -62,9 +72,10 @@ static void check_size_limit(Task *task, const OutFile *file) {
 }
 
 // Reserving makes a full disk show at once, and the writes cheaper.
-static void set_size(Task *task, const OutFile *file) {
+static void set_size(Task *task, OutFile *file) {
     if (file->size >= RESERVE_FROM) {
-        if (fallocate(file->fd, 0, 0, (off_t)file->size) == 0)
+        file->is_reserved = fallocate(file->fd, 0, 0, (off_t)file->size) == 0;
+        if (file->is_reserved)
             return;
         if (errno != EOPNOTSUPP && errno != EINTR)
             fail(task, file, errno);
@@ -107,7 +118,7 @@ OutFile *outfile_create(Task *task, const char *path, uint64_t size, bool execut
     check_size_limit(task, file);
     mode_t mode = executable ? 0777 : 0666;
     Str dir = path_directory(path);
-    file->fd = open(dir.size ? arena_copy(task, dir) : ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    file->fd = open(dir.size ? arena_copy(task, dir) : ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
     open_named(task, file, mode);
     avoid_standard_streams(task, file);
     set_size(task, file);
@@ -137,6 +148,22 @@ void outfile_write(Task *task, OutFile *file, uint64_t offset, const void *data,
         memcpy(file->collected + offset, data, size);
     if (error)
         fail(task, file, error);
+}
+
+// Without reserved space, a full disk would be a signal.
+char *outfile_map(OutFile *file) {
+    if (!file->is_reserved)
+        return NULL;
+    char *mapping = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    madvise(mapping, file->size, MADV_HUGEPAGE);
+    return file->mapping = mapping;
+}
+
+void outfile_let_go(OutFile *file, uint64_t start, uint64_t end) {
+    start -= start % (uint64_t)getpagesize();
+    madvise(file->mapping + start, end - start, MADV_DONTNEED);
 }
 
 // A closed pipe or a limit on size also raises a signal, which would kill the host.
@@ -190,6 +217,7 @@ static void name_anonymous_file(Task *task, OutFile *file) {
 }
 
 void outfile_commit(Task *task, OutFile *file) {
+    unmap(file);
     if (file->collected)
         commit_stream(task, file);
     else if (!file->temporary)

@@ -10,6 +10,10 @@ typedef struct OutFile OutFile;
 OutFile *outfile_create(Task *task, const char *path, uint64_t size, bool executable);
 // From any thread. Bytes that nobody writes are zero.
 void outfile_write(Task *task, OutFile *file, uint64_t offset, const void *data, size_t size);
+// The file's bytes, all zero, to be written in place; null if that would not be safe.
+char *outfile_map(OutFile *file);
+// Takes written bytes of the mapping out of this process's memory. They stay in the file.
+void outfile_let_go(OutFile *file, uint64_t start, uint64_t end);
 void outfile_commit(Task *task, OutFile *file);
 
 // All three steps for a file that is not executable.

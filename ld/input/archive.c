@@ -82,6 +82,8 @@ static void add_member(Walk *walk, uint64_t offset, Str name, Str contents) {
     } else {
         member->path = archive->path;
         member->bytes = contents;
+        prefetch_range(contents.data,
+                       min_u64(contents.size, 2 * CACHE_LINE)); // Its header is next.
     }
     VEC_PUSH(task, walk->members, (Input){.file = member});
     VEC_PUSH(task, walk->offsets, offset);

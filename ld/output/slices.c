@@ -1,13 +1,16 @@
-// A chunk is small enough to stay in the cache between being made and being written out.
+// A chunk is small enough to stay in the cache between being made and being written out. Where they
+// can, chunks end on multiples of their size, which lets the file system use large pages.
 #include "output/slices.h"
 
 enum { CHUNK_SIZE = 256 << 10, LOOK_AHEAD = 8 };
 
 void slices_add_bytes(Task *task, SliceVec *slices, uint64_t offset, Str bytes) {
-    for (uint64_t at = 0; at < bytes.size; at += CHUNK_SIZE)
-        VEC_PUSH(task, *slices,
-                 (Slice){offset + at, min_u64(CHUNK_SIZE, bytes.size - at), SLICE_BYTES,
-                         .bytes = bytes.data + at});
+    while (bytes.size) {
+        uint64_t size = min_u64(CHUNK_SIZE - offset % CHUNK_SIZE, bytes.size);
+        VEC_PUSH(task, *slices, (Slice){offset, size, SLICE_BYTES, .bytes = bytes.data});
+        bytes = str_skip(bytes, size);
+        offset += size;
+    }
 }
 
 static bool has_ordered_relocs(const Section *section) {
@@ -114,7 +117,7 @@ ChunkVec slices_chunk(Task *task, const SliceVec *slices) {
     ChunkVec chunks = {0};
     VEC_EACH (slice, *slices) {
         Chunk *last = chunks.count ? &chunks.items[chunks.count - 1] : NULL;
-        if (last && slice->offset + slice->size - last->offset <= CHUNK_SIZE) {
+        if (last && slice->offset / CHUNK_SIZE == last->offset / CHUNK_SIZE) {
             last->end = slice + 1;
             last->size = slice->offset + slice->size - last->offset;
         } else {

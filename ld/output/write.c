@@ -1,14 +1,19 @@
-// A file is made chunk by chunk in each thread's one buffer, which is quicker than mapping it and
-// keeps the output out of the linker's memory.
+// A file is made chunk by chunk in each thread's one buffer. But a file system takes one write to a
+// file at a time, so many threads map a large file instead, and let go of each stretch once it is
+// made.
 #include "output/write.h"
 
 #include "output/headers.h"
 #include "output/slices.h"
 #include "synthetic/build_id.h"
 
+enum { MAP_FROM = 8 << 20, STRETCH = 2 << 20, MOST_THREADS_UNMAPPED = 4 };
+
 typedef struct {
     Link *link;
     ChunkVec chunks;
+    char *mapping;
+    IndexVec stretches;    // The first chunk of each, then the count of chunks.
     XXH128_hash_t *hashes; // By chunk, for the build id.
 } Writer;
 
@@ -70,6 +75,36 @@ static void write_chunk(Task *task, void *arg, size_t item) {
     outfile_write(task, writer->link->file, chunk->offset, bytes, chunk->size);
 }
 
+static void write_stretch(Task *task, void *arg, size_t item) {
+    const Writer *writer = arg;
+    const Chunk *chunks = writer->chunks.items;
+    size_t first = writer->stretches.items[item], end = writer->stretches.items[item + 1];
+    for (size_t i = first; i < end; i++) {
+        chunk_render(task, writer->link, &chunks[i], writer->mapping + chunks[i].offset);
+        if (writer->hashes)
+            hash_chunk(writer, i, writer->mapping + chunks[i].offset);
+    }
+    outfile_let_go(writer->link->file, chunks[first].offset,
+                   chunks[end - 1].offset + chunks[end - 1].size);
+}
+
+static void write_file(Task *task, Writer *writer, uint64_t size) {
+    Link *link = writer->link;
+    const ChunkVec *chunks = &writer->chunks;
+    link->file = outfile_create(task, link->output_path, size, !link->config->relocatable);
+    if (size >= MAP_FROM && task->job->threads > MOST_THREADS_UNMAPPED)
+        writer->mapping = outfile_map(link->file);
+    if (!writer->mapping) {
+        parallel_for(task, chunks->count, chunks_cost(size), write_chunk, writer);
+        return;
+    }
+    for (uint32_t i = 0; i <= chunks->count; i++)
+        if (i == 0 || i == chunks->count ||
+            chunks->items[i].offset / STRETCH != chunks->items[i - 1].offset / STRETCH)
+            VEC_PUSH(task, writer->stretches, i);
+    parallel_for(task, writer->stretches.count - 1, chunks_cost(size), write_stretch, writer);
+}
+
 void write_image(Task *task, Link *link) {
     uint64_t size = link->layout.file_size;
     SliceVec slices = slice_file(task, link);
@@ -83,8 +118,7 @@ void write_image(Task *task, Link *link) {
         if (writer.hashes)
             parallel_for(task, count, size / 16, hash_chunk_in_image, &writer);
     } else {
-        link->file = outfile_create(task, link->output_path, size, !link->config->relocatable);
-        parallel_for(task, count, chunks_cost(size), write_chunk, &writer);
+        write_file(task, &writer, size);
     }
     if (!writer.hashes)
         return;

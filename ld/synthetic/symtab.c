@@ -47,11 +47,19 @@ static bool keeps_local(const Config *config, const InputFile *file, uint32_t in
     return !(drops_temporary && is_temporary(file_symbol_name(file, index)));
 }
 
+// A file's records are cold each time that a pass comes back to it.
+static void prefetch_locals(const InputFile *file, uint32_t first, uint32_t last) {
+    enum { MOST_BYTES = 8192 };
+    prefetch_range(&file->elf_symbols[first],
+                   min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
+}
+
 static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part *part) {
     const InputFile *file = run->file;
     uint32_t end = (uint32_t)min_u64(run->end, file->first_global);
     if (run->first >= end)
         return 0;
+    prefetch_locals(file, run->first, end - 1);
     Local *chosen = arena_scratch(task, (end - run->first) * sizeof *chosen);
     uint64_t bytes = 0;
     size_t count = 0;
@@ -140,6 +148,12 @@ static inline char *put(char *to, SymbolEntry entry, bool only_index) {
     return to + (only_index ? sizeof(uint32_t) : sizeof(ElfSymbol));
 }
 
+static void prefetch_part(const Part *part) {
+    if (part->local_count)
+        prefetch_locals(part->file, part->locals[0].index,
+                        part->locals[part->local_count - 1].index);
+}
+
 // For .symtab and .symtab_shndx alike.
 static void write_symbols(Task *task, const Link *link, const Synthetic *self, size_t item,
                           char *to) {
@@ -156,6 +170,7 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
         }
     }
     uint32_t name = (uint32_t)table->name_offsets[item];
+    prefetch_part(part);
     for (size_t i = 0; i < part->local_count; i++) {
         to = put(to, entry_of_local(part->file, part->locals[i].index, name), only_index);
         name += part->locals[i].name_size;
@@ -173,6 +188,7 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
     const Part *part = &((const Table *)self->state)->parts[item];
     if (item == 0)
         *to = '\0';
+    prefetch_part(part);
     for (size_t i = 0; i < part->local_count; i++) {
         const Local *local = &part->locals[i];
         if (i + LOOK_AHEAD < part->local_count)
