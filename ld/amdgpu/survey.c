@@ -147,7 +147,7 @@ Gpu *gpu_survey(Task *task, Link *link) {
         return link->gpu;
     size_t count = max_u64(link->section_runs.count, link->symbol_runs.count) / RUNS_PER_BATCH + 1;
     Survey survey = {link, NEW_ARRAY(task, Gpu, count), count};
-    parallel_for(task, count, 5 * (link->section_count + link->global_count), survey_batch,
+    parallel_for(task, count, 20 * (link->section_count + link->global_count), survey_batch,
                  &survey);
     Gpu *gpu = count == 1 ? survey.finds : NEW(task, Gpu);
     if (count > 1)

@@ -8,7 +8,7 @@
 
 enum {
     COST_TO_START = 1000000, // Several times the cost of a first thread and its arena.
-    COST_TO_WAKE = 150000,
+    COST_TO_WAKE = 60000,
     BATCHES_PER_THREAD = 32,
     WORKER_STACK = 1 << 20,
 };

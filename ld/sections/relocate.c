@@ -173,37 +173,47 @@ static void apply_partial(const Site *site) {
     diag_note(site->task, "refer to a global symbol, or link these objects without -r");
 }
 
+// Whether the site's field takes every address in its target section just as it is.
+static bool holds_any_offset(const Site *site) {
+    const Section *target = site->referent.section;
+    const amdgpu_reloc *row = site->reloc.row;
+    if (!site->section->has_addends || !site->referent.is_section || !target ||
+        site->referent.value || !section_is_live(target) || row->form != AMDGPU_RELOC_ABS ||
+        row->shift || row->bias || row->bytes < sizeof(uint32_t))
+        return false;
+    const Section *placed = section_placed(target);
+    return range_fits(section_address(placed, 0), placed->size,
+                      (uint64_t)amdgpu_reloc_range_of(row).max);
+}
+
 // Most relocations of a large link are here: offsets from one debug section into another, in long
 // rows against one section symbol and often to one string after the next. This takes such a row
 // without looking the symbol up again, and stops at the first record that needs more care.
 static size_t apply_offsets(const Site *site, const SectionRange *range, size_t index, char *to) {
     const Section *section = site->section, *target = site->referent.section;
-    const amdgpu_reloc *row = site->reloc.row;
-    if (!section->has_addends || !site->referent.is_section || !target || site->referent.value ||
-        !section_is_live(target) || row->form != AMDGPU_RELOC_ABS)
+    const ElfReloc *record = section_raw_reloc(section, index);
+    uint32_t symbol = site->reloc.symbol, type = site->reloc.row->type;
+    if (index == range->end_reloc || record->r_symbol != symbol || !holds_any_offset(site))
         return index;
-    const ElfReloc *records = section_raw_reloc(section, 0);
     const Piece *piece = target->pieces;
-    uint64_t last_field = range->end - range->start - row->bytes;
-    amdgpu_reloc_inputs inputs = {.S = section_address(section_placed(target), 0)};
-    for (; index < range->end_reloc; index++) {
-        const ElfReloc *record = &records[index];
+    bool is_wide = site->reloc.row->bytes == sizeof(uint64_t);
+    uint64_t last_field = range->end - range->start - site->reloc.row->bytes;
+    uint64_t base = section_address(section_placed(target), 0), size = target->size;
+    for (; index < range->end_reloc; index++, record++) {
         uint64_t field = record->r_offset - range->start, inside = (uint64_t)record->r_addend;
-        if (record->r_symbol != site->reloc.symbol || record->r_type != row->type ||
-            field > last_field)
+        if (record->r_symbol != symbol || record->r_type != type || field > last_field ||
+            inside >= size)
             break;
         if (piece) {
-            if (inside >= target->size)
-                break;
             piece = piece[1].offset == inside ? piece + 1 : section_piece_at(target, inside);
             if (piece->output_offset == PIECE_DEAD)
                 break;
             inside = inside - piece->offset + piece->output_offset;
         }
-        int64_t value;
-        inputs.A = (int64_t)inside;
-        if (amdgpu_reloc_apply(row, &inputs, to + field, &value) != AMDGPU_RELOC_OK)
-            break;
+        if (is_wide)
+            store64(to + field, base + inside);
+        else
+            store32(to + field, (uint32_t)(base + inside));
     }
     return index;
 }
