@@ -308,6 +308,9 @@ void read_inputs(Task *task, Link *link) {
     bool any_put_off = open_members(task, link);
 
     config->binary_output |= script->binary_output;
+    if (config->relocatable && script->binary_output)
+        diag_error(task, "conflicting-options",
+                   "-r and OUTPUT_FORMAT(binary) may not be used together");
     link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
     if (any_put_off && !task->error_count) {
         bundle_open_inputs(task, link);

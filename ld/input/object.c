@@ -28,6 +28,9 @@ static bool is_table(const ElfSection *header) {
 static bool is_left_out(const Config *config, const Section *section) {
     if (section->flags & SHF_EXCLUDE || section->type == SHT_LLVM_DEPENDENT_LIBRARIES)
         return !config->relocatable;
+    // From -r --build-id. Tools would take it for the id of this output.
+    if (section->type == SHT_NOTE && text_equal(section->name, ".note.gnu.build-id"))
+        return true;
     if (section->flags & SHF_ALLOC)
         return false;
     return (config->strip != STRIP_NONE && section_is_debug(section)) ||
@@ -106,7 +109,10 @@ static void attach_relocations(Task *task, InputFile *file, uint32_t index) {
     const ElfSection *header = &file->headers[index];
     Section *section =
         header->sh_info < file->header_count ? file->section_at[header->sh_info] : NULL;
-    if (!section || !section->data || section->relocs || section->type == SHT_NOTE)
+    if (section && section->type == SHT_NOTE)
+        tables_reject(task, file, "section %s: relocations in notes are not supported",
+                      section->name);
+    if (!section || !section->data || section->relocs)
         tables_reject(task, file,
                       "section %" PRIu32 " holds relocations for section %" PRIu32
                       ", which cannot take them",

@@ -4,7 +4,9 @@
 #include "base/file.h"
 
 static size_t directory_count(const Link *link) {
-    return link->config->library_dirs.count + link->script.search_dirs.count;
+    const Config *config = link->config;
+    return config->library_dirs.count +
+           (config->no_search_dirs ? 0 : link->script.search_dirs.count);
 }
 
 // A leading '=' stands for the sysroot.

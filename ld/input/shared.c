@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-enum { VERSION_HIDDEN = 0x8000 };
-
 static const char *string_at(Task *task, const InputFile *file, Str strings, uint64_t offset) {
     if (offset >= strings.size)
         tables_reject(task, file, "offset %" PRIu64 " is outside the dynamic string table", offset);

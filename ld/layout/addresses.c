@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-enum { MOST_WALKS = 32 };
-
 static uint64_t lowest_address(const Layout *layout) {
     uint64_t lowest = UINT64_MAX;
     VEC_EACH (output, layout->sections)
@@ -106,6 +104,13 @@ static bool is_idle(const Layout *layout, const Segment *segment) {
            segment->last->address + segment->last->size == segment->first->address;
 }
 
+static void release_sections(const Layout *layout, const Segment *segment) {
+    for (uint32_t index = segment->first->index; index <= segment->last->index; index++) {
+        OutputSection *output = layout->sections.items[index - 1];
+        output->load = output->load == segment ? NULL : output->load;
+    }
+}
+
 static void drop_idle_segments(Task *task, Link *link) {
     Layout *layout = &link->layout;
     if (!layout->headers_are_loaded && names_headers(&link->script))
@@ -121,8 +126,7 @@ static void drop_idle_segments(Task *task, Link *link) {
         if (!is_idle(layout, segment))
             layout->segments.items[kept++] = segment;
         else if (segment->first)
-            VEC_EACH (output, layout->sections)
-                (*output)->load = (*output)->load == segment ? NULL : (*output)->load;
+            release_sections(layout, segment);
     }
     layout->segments.count = kept;
 }

@@ -3,9 +3,6 @@
 #include "layout/passes.h"
 #include "symbols/export.h"
 
-// Enough for any chain of forward references that assign_addresses would settle.
-enum { MOST_WALKS = 32 };
-
 // ADDR and LOADADDR need their section to exist, even if it is empty.
 static void keep_named_sections(const Layout *layout, const Expr *expr) {
     if (!expr)
@@ -40,13 +37,34 @@ static uint64_t walk(Evaluator *evaluator, const StepVec *steps, uint64_t digest
     return digest;
 }
 
+static bool is_computed(const Expr *expr) {
+    return expr && expr->kind != EXPR_NUMBER;
+}
+
+// An output section's ALIGN takes symbols as this walk leaves them, and they may come from ALIGNOF.
+static void guess_alignments(const Layout *layout) {
+    bool is_needed = false;
+    VEC_EACH (step, layout->steps) {
+        const OutputSpec *spec = (*step)->output ? (*step)->output->spec : NULL;
+        is_needed |= spec && (is_computed(spec->align) || is_computed(spec->subalign));
+    }
+    VEC_EACH (step, layout->steps) {
+        OutputSection *output = (*step)->output;
+        if (!output || !is_needed)
+            continue;
+        OUTPUT_EACH_MEMBER (member, output)
+            output->align = max_u64(output->align, section_align(*member));
+    }
+}
+
 void classify_script_symbols(Task *task, Link *link) {
     if (!link->script.commands.count && !link->script.overwrites.count)
         return;
+    guess_alignments(&link->layout);
     uint64_t previous = 0;
     for (int walks = 0; walks < MOST_WALKS; walks++) {
-        eval_restart(link);
-        Evaluator evaluator = {task, link, .section = &link->layout.headers};
+        Evaluator evaluator = {task, link};
+        eval_restart(&evaluator);
         uint64_t digest = walk(&evaluator, &link->layout.steps, 0);
         if (digest == previous)
             break;

@@ -26,7 +26,7 @@ static const Symbol *visible_definition(const Link *link, const char *name, bool
     if (!symbol_has(symbol, SYMBOL_BY_SCRIPT) || symbol_has(symbol, SYMBOL_ASSIGNED))
         return symbol;
     const Symbol *original = strmap_get(&link->overridden, str_of(name));
-    return original ? original : looks_ahead ? symbol : NULL;
+    return symbol_is_defined(original) ? original : looks_ahead ? symbol : NULL;
 }
 
 static Value eval_symbol(const Evaluator *evaluator, const Expr *expr) {
@@ -209,10 +209,17 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
     }
 }
 
-void eval_restart(Link *link) {
+void eval_restart(Evaluator *evaluator) {
+    Link *link = evaluator->link;
     VEC_EACH (command, link->assignments)
         symbol_change_flags(symbol_table_find(&link->symbols, str_of((*command)->name)), 0,
                             SYMBOL_ASSIGNED);
+    evaluator->section = NULL;
+    VEC_EACH (region, link->layout.regions) {
+        region->next = region->origin = eval(evaluator, region->spec->origin).number;
+        region->length = eval(evaluator, region->spec->length).number;
+    }
+    evaluator->section = &link->layout.headers;
 }
 
 void eval_assign_symbol(const Evaluator *evaluator, const Step *step) {

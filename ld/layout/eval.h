@@ -3,6 +3,8 @@
 
 #include "model/link.h"
 
+enum { MOST_WALKS = 32 }; // Over a script whose values keep changing.
+
 typedef struct {
     uint64_t number;        // The whole address, for one that lies in a section.
     OutputSection *section; // Null for a constant.
@@ -23,8 +25,8 @@ Value eval(const Evaluator *evaluator, const Expr *expr);
 // A power of two up to MAX_ALIGNMENT; 1 after a fault.
 uint64_t eval_alignment(const Evaluator *evaluator, const Expr *expr);
 
-// Forgets which assignments have been passed, for a new walk.
-void eval_restart(Link *link);
+// Starts a walk: no assignment has been passed, and the regions are empty.
+void eval_restart(Evaluator *evaluator);
 void eval_assign_symbol(const Evaluator *evaluator, const Step *step);
 
 // Null if there is none by that name or alias.

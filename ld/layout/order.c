@@ -31,8 +31,6 @@ static void apply_spec(const Evaluator *evaluator, OutputSection *output) {
         output->type = (uint32_t)eval(evaluator, spec->type).number;
         output->has_fixed_type = true;
     }
-    if (spec->align)
-        output->align = eval_alignment(evaluator, spec->align);
     if (spec->subalign) {
         uint8_t align_log2 = (uint8_t)__builtin_ctzll(eval_alignment(evaluator, spec->subalign));
         OUTPUT_EACH_MEMBER (member, output)
@@ -54,8 +52,7 @@ static void describe(Task *task, void *arg, size_t item) {
     if (!output)
         return;
     const Section *dropped = output->has_made ? drop_empty_tables(output) : NULL;
-    if (output->spec)
-        apply_spec(&(Evaluator){task, link, .reports = true}, output);
+    output->align = 1; // It may hold a guess; see classify.c.
     plan_describe(task, link, output);
     // An empty .bss or .got still says what kind of section the script means.
     if (dropped && !output->has_members && !output->is_orphan) {
@@ -65,6 +62,21 @@ static void describe(Task *task, void *arg, size_t item) {
     }
     if (output->type == SHT_NOBITS && !output->has_fixed_type && has_step(output, STEP_DATA))
         output->type = SHT_PROGBITS;
+}
+
+// An expression may ask about any other section, so none is evaluated in the parallel loop.
+static void describe_all(Task *task, Link *link) {
+    const StepVec *steps = &link->layout.steps;
+    Evaluator evaluator = {task, link, .reports = true};
+    VEC_EACH (step, *steps)
+        if ((*step)->output && (*step)->output->spec)
+            apply_spec(&evaluator, (*step)->output);
+    parallel_for(task, steps->count, link->section_count * 5, describe, link);
+    VEC_EACH (step, *steps) {
+        OutputSection *output = (*step)->output;
+        if (output && output->spec && output->spec->align)
+            output->align = max_u64(output->align, eval_alignment(&evaluator, output->spec->align));
+    }
 }
 
 // A loop of its own, since a rank depends on where other sections' tables were left.
@@ -193,7 +205,7 @@ static void assign_regions(Task *task, const Link *link) {
 
 void order_sections(Task *task, Link *link) {
     Layout *layout = &link->layout;
-    parallel_for(task, layout->steps.count, link->section_count * 5, describe, link);
+    describe_all(task, link);
     parallel_for(task, layout->steps.count, layout->steps.count * 30, rank_step, link);
     bool is_final = !link->config->relocatable;
     if (is_final && !link->script.has_sections)

@@ -64,6 +64,18 @@ static void merge_type(Task *task, OutputSection *output, const Section *member)
     output->type = SHT_PROGBITS;
 }
 
+// Whether a later link may cut all of it into entries, as it would each member.
+static bool is_all_entries(const OutputSection *output) {
+    VEC_EACH (step, output->steps) {
+        if ((*step)->kind != STEP_MEMBERS)
+            return false;
+        VEC_EACH (member, (*step)->members)
+            if (((*member)->flags ^ output->flags) & (SHF_MERGE | SHF_STRINGS))
+                return false;
+    }
+    return true;
+}
+
 void plan_describe(Task *task, const Link *link, OutputSection *output) {
     OUTPUT_EACH_MEMBER (member, output) {
         merge_type(task, output, *member);
@@ -75,6 +87,8 @@ void plan_describe(Task *task, const Link *link, OutputSection *output) {
     }
     if (!link->config->relocatable)
         output->flags &= ~(uint32_t)SHF_GROUP;
+    else if (output->flags & SHF_MERGE && !is_all_entries(output))
+        output->entsize = 0;
     if (output->spec && output->spec->not_allocated)
         output->flags &= ~(uint32_t)SHF_ALLOC;
 }
@@ -153,12 +167,12 @@ static void plan_commands(const Planner *planner) {
 void plan_layout(Task *task, Link *link) {
     const Config *config = link->config;
     Layout *layout = &link->layout;
-    bool is_paged = !config->nmagic && !config->omagic;
+
     uint64_t common =
         config->common_page_size.is_set ? config->common_page_size.value : DEFAULT_PAGE_SIZE;
     layout->page_size =
         config->max_page_size.is_set ? config->max_page_size.value : DEFAULT_PAGE_SIZE;
-    layout->page_size = is_paged ? layout->page_size : 1;
+    layout->page_size = config_is_paged(config) ? layout->page_size : 1;
     layout->common_page_size = min_u64(common, layout->page_size);
     name_output(link, &layout->headers, "");
     layout->headers.flags = SHF_ALLOC;

@@ -84,7 +84,7 @@ static bool continues(const Link *link, const Segment *load, const OutputSection
 
 static void add_loads(Task *task, Link *link) {
     const Config *config = link->config;
-    bool is_paged = !config->nmagic && !config->omagic;
+    bool is_paged = config_is_paged(config);
     Segment *load = NULL;
     if (is_paged) {
         add_segment(task, link, PT_PHDR, PF_R)->has_headers = true;

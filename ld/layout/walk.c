@@ -72,6 +72,12 @@ static uint64_t next_page(const Walk *walk, const OutputSection *output) {
     return align_up(dot, page) + (is_separate ? 0 : dot % page);
 }
 
+static void check_wrap(const Walk *walk, const OutputSection *output, uint64_t from, uint64_t to) {
+    if (to < from && walk->at.reports)
+        diag_error(walk->at.task, "too-large",
+                   "section %s at 0x%" PRIx64 " exceeds the address space", output->name, from);
+}
+
 static uint64_t start_of(Walk *walk, const OutputSection *output) {
     const OutputSpec *spec = output->spec;
     if (!(output->flags & SHF_ALLOC) || walk->at.link->config->relocatable)
@@ -85,7 +91,10 @@ static uint64_t start_of(Walk *walk, const OutputSection *output) {
             output->start ? output->start->address : eval(&walk->at, spec->address).number;
         return walk->at.link->script.has_sections ? address : align_up(address, output->align);
     }
-    return align_up(output->starts_page ? next_page(walk, output) : walk->at.dot, output->align);
+    uint64_t start =
+        align_up(output->starts_page ? next_page(walk, output) : walk->at.dot, output->align);
+    check_wrap(walk, output, walk->at.dot, start);
+    return start;
 }
 
 static void set_load_address(Walk *walk, OutputSection *output) {
@@ -147,10 +156,7 @@ static void place_output(Walk *walk, OutputSection *output) {
     VEC_EACH (step, output->steps)
         run_step(walk, *step, output);
     output->size = walk->at.dot - output->address;
-    if (walk->at.dot < output->address && walk->at.reports)
-        diag_error(walk->at.task, "too-large",
-                   "section %s at 0x%" PRIx64 " exceeds the address space", output->name,
-                   output->address);
+    check_wrap(walk, output, output->address, walk->at.dot);
     // The padding takes up the rest of its page, but the next segment has a new page anyway.
     if (link->synthetic.relro_padding && link->synthetic.relro_padding->section.output == output)
         output->size = align_up(walk->at.dot, link->layout.common_page_size) - output->address;
@@ -168,18 +174,17 @@ uint64_t walk_steps(Task *task, Link *link, bool reports) {
     const Config *config = link->config;
     Layout *layout = &link->layout;
     Walk walk = {{task, link, .reports = reports}};
-    eval_restart(link);
-    VEC_EACH (region, layout->regions) {
-        region->next = region->origin = eval(&walk.at, region->spec->origin).number;
-        region->length = eval(&walk.at, region->spec->length).number;
+    eval_restart(&walk.at);
+    VEC_EACH (region, layout->regions)
         note(&walk, region->origin + 3 * region->length);
-    }
-    walk.at.section = &layout->headers;
+
     walk.at.dot = config->image_base.value;
     if (!link->script.has_sections && !config->relocatable) {
         bool is_fixed = !config->image_base.is_set && !config_is_pic(config);
         layout->headers.address = is_fixed ? EXECUTABLE_BASE : config->image_base.value;
-        walk.at.dot = layout->headers.address + link_header_room(link);
+        // If not even the headers fit, the first section reports it.
+        if (__builtin_add_overflow(layout->headers.address, link_header_room(link), &walk.at.dot))
+            walk.at.dot = UINT64_MAX;
     }
     VEC_EACH (step, layout->steps) {
         if ((*step)->output)

@@ -69,6 +69,7 @@ typedef struct {
     // What to read.
     VEC(InputSpec) inputs;
     TextVec library_dirs;
+    bool no_search_dirs;
     const char *sysroot;
     TextVec version_scripts, dynamic_lists;
     TextVec arguments; // With response files expanded, and without --reproduce.
@@ -164,6 +165,10 @@ typedef struct {
 // Whether the output is loaded at an address that the linker does not know.
 static inline bool config_is_pic(const Config *config) {
     return config->shared || config->pie;
+}
+
+static inline bool config_is_paged(const Config *config) {
+    return !config->nmagic && !config->omagic;
 }
 
 static inline bool config_keeps_relocations(const Config *config) {

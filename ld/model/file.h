@@ -69,6 +69,8 @@ typedef struct InputFile {
 
 typedef VEC(InputFile *) FileVec;
 
+enum { VERSION_HIDDEN = 0x8000 }; // In .gnu.version: name@version, as against name@@version.
+
 typedef struct SharedInfo {
     const char *soname;
     bool is_needed;
@@ -82,6 +84,11 @@ const char *file_label(Task *task, const InputFile *file);
 
 static inline Symbol *file_global(const InputFile *file, uint32_t index) {
     return file->globals[index - file->first_global];
+}
+
+// Null for a member that is only a table, such as relocations.
+static inline Section *file_group_member(const InputFile *file, const Group *group, size_t index) {
+    return file->section_at[load32(group->members + sizeof(uint32_t) * index)];
 }
 
 static inline const char *file_symbol_name(const InputFile *file, uint32_t index) {

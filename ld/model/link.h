@@ -103,7 +103,7 @@ struct Link {
     bool is_dynamic; // The output has .dynamic and .dynsym.
     VEC(struct ReservedSymbol) reserved;
     SectionVec commons;
-    StrMap overridden; // By name: copies of the definitions that script symbols replaced.
+    StrMap overridden; // By name: each script symbol as the inputs left it.
     SymbolVec *listed; // By symbol run: the globals that it owns and the output may list.
 
     // create_synthetic
@@ -121,7 +121,6 @@ struct Link {
     // scan_relocations
     WordLists relative_words; // The loader adds the load address.
     WordLists symbolic_words; // The loader looks the symbol up.
-    bool has_text_relocations;
 
     // gather_sections
     VEC(struct MergeGroup *) merge_groups;

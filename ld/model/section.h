@@ -139,6 +139,11 @@ static inline uint64_t section_align(const Section *section) {
     return (uint64_t)1 << section->align_log2;
 }
 
+// Only these have a say in tables by ordinal: an output section's anchor has no ordinal of its own.
+static inline bool section_is_input(const Section *section) {
+    return section && section->file->kind == FILE_OBJECT;
+}
+
 static inline bool section_is_debug(const Section *section) {
     return !(section->flags & SHF_ALLOC) && text_after(section->name, ".debug");
 }

@@ -37,8 +37,8 @@ static const Section *listing_section(const InputFile *file, uint32_t index, uin
     const Section *section = referent.section;
     *value = referent.value;
     // A script's symbols show as their assignments.
-    if (!section || referent.is_section || section->kind != SECTION_PLAIN ||
-        file->kind == FILE_INTERNAL || !section_has_address(section) ||
+    if (!section_is_input(section) || referent.is_section || section->kind != SECTION_PLAIN ||
+        !section_has_address(section) ||
         (referent.global && symbol_has(referent.global, SYMBOL_BY_SCRIPT)))
         return NULL;
     return section_placed(section);

@@ -15,12 +15,18 @@ void report_line(Task *task, Buffer *out, const char *format, ...) {
     VEC_PUSH(task, *out, '\n');
 }
 
+static void add_if_removed(Task *task, Buffer *out, const Section *section) {
+    if (section_state(section) == SECTION_UNREACHED)
+        report_line(task, out, "removing unused section %s", section_label(task, section));
+}
+
 static Buffer removed_sections(Task *task, const Link *link) {
     Buffer out = {0};
     VEC_EACH (run, link->section_runs)
         RUN_EACH_SECTION (section, run)
-            if (section_state(section) == SECTION_UNREACHED)
-                report_line(task, &out, "removing unused section %s", section_label(task, section));
+            add_if_removed(task, &out, section);
+    VEC_EACH (section, link->commons)
+        add_if_removed(task, &out, *section);
     return out;
 }
 

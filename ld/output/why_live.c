@@ -7,13 +7,13 @@
 static const Symbol **find_root_symbols(Task *task, const Link *link) {
     const Symbol **roots = NEW_ARRAY(task, const Symbol *, link->section_count);
     VEC_EACH (root, link->roots)
-        if ((*root)->kind == SYMBOL_DEFINED && (*root)->section->file->kind == FILE_OBJECT)
+        if ((*root)->kind == SYMBOL_DEFINED && section_is_input((*root)->section))
             roots[(*root)->section->ordinal] = *root;
     VEC_EACH (each, link->objects) {
         for (uint32_t i = (*each)->first_global; i < (*each)->symbol_count; i++) {
             const Symbol *symbol = file_own_global(*each, i);
-            if (symbol && symbol->kind == SYMBOL_DEFINED && symbol_has(symbol, SYMBOL_EXPORTED) &&
-                !roots[symbol->section->ordinal])
+            if (symbol && symbol->kind == SYMBOL_DEFINED && section_is_input(symbol->section) &&
+                symbol_has(symbol, SYMBOL_EXPORTED) && !roots[symbol->section->ordinal])
                 roots[symbol->section->ordinal] = symbol;
         }
     }
@@ -66,7 +66,7 @@ Buffer why_live_text(Task *task, const Link *link) {
             Referent referent = i < file->first_global ? referent_of(file, i)
                                                        : referent_of_global(file_global(file, i));
             const char *name = file_symbol_name(file, i);
-            if (!referent.section || referent.is_section ||
+            if (!section_is_input(referent.section) || referent.is_section ||
                 !section_has_address(referent.section) ||
                 glob_index_find(&index, str_of(name)) == GLOB_NO_MATCH)
                 continue;

@@ -241,6 +241,15 @@ static void fold_class(Task *task, const Node *leader, Buffer *listing) {
     }
 }
 
+// The section that stays has its own, such as its entry in .stack_sizes.
+static void drop_descriptions(const InputFile *file) {
+    for (size_t i = 0; file->has_link_order && i < file->section_count; i++) {
+        const Section *described = section_described(&file->sections[i]);
+        if (described && section_state(described) == SECTION_FOLDED)
+            section_set_state(&file->sections[i], SECTION_DISCARDED);
+    }
+}
+
 void fold_sections(Task *task, Link *link) {
     if (link->config->icf == ICF_NONE)
         return;
@@ -258,5 +267,7 @@ void fold_sections(Task *task, Link *link) {
     for (const Node *node = folding.nodes; node < folding.nodes + folding.count; node++)
         if (node->leader == node)
             fold_class(task, node, link->config->print_icf_sections ? &listing : NULL);
+    VEC_EACH (file, link->objects)
+        drop_descriptions(*file);
     diag_text(task, "icf-sections", listing);
 }

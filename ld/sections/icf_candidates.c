@@ -8,7 +8,7 @@ typedef struct {
 } Marks;
 
 static void keep_unique(Marks *marks, const Section *section) {
-    if (section && section->file->kind == FILE_OBJECT)
+    if (section_is_input(section))
         atomic_store_explicit(&marks->is_unique[section->ordinal], true, memory_order_relaxed);
 }
 

@@ -3,6 +3,7 @@
 #include "sections/match.h"
 
 #include "base/glob_index.h"
+#include "symbols/withdraw.h"
 
 typedef struct {
     GlobIndex names;
@@ -145,10 +146,7 @@ static void index_rules(Task *task, Matcher *matcher) {
         (*rules)->names = glob_index_build(task, (*rules)->names.globs);
 }
 
-void match_sections(Task *task, Link *link) {
-    const Layout *layout = &link->layout;
-    if (layout->matches.count == 0)
-        return;
+static void match_all(Task *task, Link *link) {
     Matcher matcher = {link};
     index_rules(task, &matcher);
     uint64_t cost = link->section_count * 100;
@@ -162,4 +160,10 @@ void match_sections(Task *task, Link *link) {
         section_set_state(&symtab->section, SECTION_DISCARDED);
         section_set_state(&strtab->section, SECTION_DISCARDED);
     }
+}
+
+void match_sections(Task *task, Link *link) {
+    if (link->layout.matches.count)
+        match_all(task, link);
+    withdraw_assignments(task, link);
 }

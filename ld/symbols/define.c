@@ -7,7 +7,7 @@
 
 static void declare_script_symbol(Task *task, Link *link, const Command *command) {
     Symbol *symbol = symbol_table_intern(task, &link->symbols, command->name);
-    if (symbol_is_defined(symbol) && !symbol_has(symbol, SYMBOL_BY_SCRIPT)) {
+    if (!symbol_has(symbol, SYMBOL_BY_SCRIPT)) {
         // Until its assignment, expressions see what the object defined.
         Symbol *original = RAW_ARRAY(task, Symbol, 1);
         memcpy(original, symbol, sizeof *symbol);

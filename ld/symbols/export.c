@@ -61,7 +61,7 @@ static void export_run(Task *task, void *arg, size_t item) {
         if (i + 16 < run->end)
             prefetch(file_global(file, i + 16));
         Symbol *symbol = file_own_global(file, i);
-        if (symbol && (symbol_is_defined(symbol) || symbol_has(symbol, SYMBOL_IN_OBJECT))) {
+        if (symbol && export_may_list(symbol)) {
             export_symbol(link, symbol);
             own[count++] = symbol;
         }

@@ -8,3 +8,8 @@ void export_symbols(Task *task, Link *link);
 
 // Decides again for a symbol whose definition came later.
 void export_symbol(const Link *link, Symbol *symbol);
+
+// Whether the symbol belongs in Link.listed.
+static inline bool export_may_list(const Symbol *symbol) {
+    return symbol_is_defined(symbol) || symbol_has(symbol, SYMBOL_IN_OBJECT);
+}

@@ -91,6 +91,9 @@ void reserved_declare_bounds(Task *task, Link *link, OutputSection *output) {
     for (const Row *row = bounds; row < bounds + COUNT(bounds); row++) {
         Symbol *symbol = find_wanted(link, text_printf(task, "%s%s", row->name, output->name));
         if (symbol) {
+            // Only an option or a shared input has asked for it. The internal file's runs are last.
+            if (!export_may_list(symbol) && symbol->file == link->internal)
+                VEC_PUSH(task, link->listed[link->symbol_runs.count - 1], symbol);
             define(task, link, symbol, row, output);
             export_symbol(link, symbol);
             output->is_referenced = true;

@@ -36,7 +36,7 @@ static void select_groups(InputFile *file) {
         if (group->is_comdat)
             symbol_change_flags(group->key, SYMBOL_GROUP_TAKEN, 0);
         for (uint32_t i = 0; !group->is_kept && i < group->member_count; i++) {
-            Section *member = file->section_at[load32(group->members + sizeof(uint32_t) * i)];
+            Section *member = file_group_member(file, group, i);
             if (member)
                 section_set_state(member, SECTION_DISCARDED);
         }

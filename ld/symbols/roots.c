@@ -11,6 +11,7 @@ typedef struct {
     StrMap provides;                  // The first assignment to each name.
     StrMap woken;
     VEC(const Expr *) pending;
+    size_t done; // Of `pending`.
 } ScriptWalk;
 
 static Symbol *add_root(Task *task, Link *link, const char *name, const char *option) {
@@ -71,8 +72,8 @@ static void add_wrap(Task *task, Link *link, const char *name) {
 static void collect(ScriptWalk *walk, const CommandVec *commands);
 
 static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
-    const Expr *parts[] = {spec->address, spec->load_address, spec->align, spec->subalign,
-                           spec->fill};
+    const Expr *parts[] = {spec->address,  spec->load_address, spec->align,
+                           spec->subalign, spec->fill,         spec->type};
     for (size_t i = 0; i < COUNT(parts); i++)
         VEC_PUSH(walk->task, walk->pending, parts[i]);
     collect(walk, &spec->commands);
@@ -89,15 +90,12 @@ static void collect(ScriptWalk *walk, const CommandVec *commands) {
     VEC_EACH (command, *commands) {
         if (command->kind == COMMAND_OUTPUT)
             collect_output(walk, command->output);
-        if (command->kind == COMMAND_ASSIGN && command->name)
+        if (command->kind == COMMAND_ASSIGN && command->name) {
             VEC_PUSH(task, walk->assignments, command);
-        if (!command->provide || !command->name) {
-            if (command->name) // An earlier definition: later PROVIDEs of the name do nothing.
-                keep_first(task, &walk->provides, command);
-            VEC_PUSH(task, walk->pending, command->value);
-            continue;
+            keep_first(task, &walk->provides, command); // Later PROVIDEs of the name do nothing.
         }
-        keep_first(task, &walk->provides, command);
+        if (!command->provide || !command->name)
+            VEC_PUSH(task, walk->pending, command->value);
     }
 }
 
@@ -123,26 +121,47 @@ static void add_references(ScriptWalk *walk, const Expr *expr) {
         add_references(walk, expr->args[i]);
 }
 
-static void add_script_references(Task *task, Link *link) {
-    ScriptWalk walk = {task, link};
-    collect(&walk, &link->script.commands);
-    VEC_EACH (spec, link->script.overwrites)
-        collect_output(&walk, *spec);
-    VEC_EACH (region, link->script.regions) {
-        VEC_PUSH(task, walk.pending, region->origin);
-        VEC_PUSH(task, walk.pending, region->length);
+static void collect_script(ScriptWalk *walk) {
+    const Script *script = &walk->link->script;
+    collect(walk, &script->commands);
+    VEC_EACH (spec, script->overwrites)
+        collect_output(walk, *spec);
+    VEC_EACH (region, script->regions) {
+        VEC_PUSH(walk->task, walk->pending, region->origin);
+        VEC_PUSH(walk->task, walk->pending, region->length);
     }
-    // A member that an expression loads may want a PROVIDE in turn.
-    size_t done = 0;
-    do {
-        for (; done < walk.pending.count; done++)
-            add_references(&walk, walk.pending.items[done]);
-        VEC_EACH (command, walk.assignments)
-            wake_provide(&walk, (*command)->name);
-    } while (done < walk.pending.count);
+    VEC_EACH (header, script->phdrs) {
+        VEC_PUSH(walk->task, walk->pending, header->load_address);
+        VEC_PUSH(walk->task, walk->pending, header->flags);
+    }
+}
 
+// A member that an expression loads may want a PROVIDE in turn.
+static void add_script_references(ScriptWalk *walk) {
+    do {
+        for (; walk->done < walk->pending.count; walk->done++)
+            add_references(walk, walk->pending.items[walk->done]);
+        VEC_EACH (command, walk->assignments)
+            wake_provide(walk, (*command)->name);
+    } while (walk->done < walk->pending.count);
+}
+
+// A member that was loaded after a PROVIDE woke may have defined the name after all.
+static bool takes_effect(const ScriptWalk *walk, const Command *command) {
+    Str name = str_of(command->name);
+    return !command->provide || (strmap_get(&walk->woken, name) == command &&
+                                 !symbol_is_defined(symbol_table_find(&walk->link->symbols, name)));
+}
+
+static void add_script_and_wraps(Task *task, Link *link) {
+    ScriptWalk walk = {task, link};
+    collect_script(&walk);
+    add_script_references(&walk);
+    VEC_EACH (name, link->config->wraps)
+        add_wrap(task, link, *name);
+    add_script_references(&walk); // A script may provide a wrapper, or what a wrapper needs.
     VEC_EACH (command, walk.assignments)
-        if (!(*command)->provide || strmap_get(&walk.woken, str_of((*command)->name)) == *command)
+        if (takes_effect(&walk, *command))
             VEC_PUSH(task, link->assignments, *command);
 }
 
@@ -161,9 +180,7 @@ void roots_add_late(Task *task, Link *link) {
         add_root(task, link, link->entry_name, "--entry");
     if (config->undefined_globs.count)
         add_glob_matches(task, link);
-    add_script_references(task, link);
-    VEC_EACH (name, config->wraps)
-        add_wrap(task, link, *name);
+    add_script_and_wraps(task, link);
     keep_if_defined(task, link, config->init ? config->init : "_init");
     keep_if_defined(task, link, config->fini ? config->fini : "_fini");
 }

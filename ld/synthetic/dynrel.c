@@ -46,6 +46,14 @@ static void write_packed(Task *task, const Link *link, const Synthetic *self, si
     }
 }
 
+// Whether its address is a multiple of 8 in any layout. SUBALIGN is applied later.
+static bool is_aligned(const Word *word) {
+    const Section *section = word->section;
+    if (section->pieces || section_align(section) < WORD || word->offset % WORD)
+        return false;
+    return !section->output->spec || !section->output->spec->subalign;
+}
+
 // Bitmaps never span input sections, which makes the size independent of the layout.
 // Returns the words that cannot be packed.
 static WordVec pack_words(Task *task, PackedVec *packed, const WordVec *words) {
@@ -53,7 +61,7 @@ static WordVec pack_words(Task *task, PackedVec *packed, const WordVec *words) {
     const Section *section = NULL;
     uint64_t base = 0; // The offset of the first word that the last, or the next, bitmap covers.
     VEC_EACH (word, *words) {
-        if (word->section->pieces || section_align(word->section) < WORD || word->offset % WORD) {
+        if (!is_aligned(word)) {
             VEC_PUSH(task, rest, *word);
             continue;
         }

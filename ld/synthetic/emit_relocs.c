@@ -139,7 +139,7 @@ static void write_group(Task *task, const Link *link, const Synthetic *self, siz
 Synthetic *emit_group(Task *task, Link *link, const InputFile *file, const Group *group) {
     OutputVec members = {0};
     for (size_t i = 0; group->is_kept && i < group->member_count; i++) {
-        const Section *member = file->section_at[load32(group->members + sizeof(uint32_t) * i)];
+        const Section *member = file_group_member(file, group, i);
         if (!member || !section_is_live(member))
             continue;
         OutputSection *output = section_placed(member)->output;

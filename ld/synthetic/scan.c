@@ -13,7 +13,6 @@ typedef struct {
     WordVec relative, symbolic;
     WordVec local_slots; // With repeats.
     WordVec undefined;
-    bool has_text_relocations;
 } Findings;
 
 typedef struct {
@@ -75,7 +74,6 @@ static void scan_absolute(const Site *site) {
     bool is_writable = site->section->flags & SHF_WRITE;
     bool is_word = site->reloc.row->bytes == sizeof(uint64_t);
     if (is_word && (is_writable || config->text_relocations)) {
-        site->findings->has_text_relocations |= !is_writable;
         WordVec *words =
             is_preemptible(site) ? &site->findings->symbolic : &site->findings->relative;
         VEC_PUSH(site->task, *words, word_of(site));
@@ -192,7 +190,6 @@ void scan_relocations(Task *task, Link *link) {
         add_list(task, &link->symbolic_words, found->symbolic);
         add_list(task, &local_slots, found->local_slots);
         add_list(task, &undefined, found->undefined);
-        link->has_text_relocations |= found->has_text_relocations;
     }
     undefined_report(task, link, &undefined);
     got_assign_slots(task, link, &local_slots);

@@ -5,8 +5,6 @@
 
 #include <libelf.h>
 
-enum { HIDDEN_VERSION = 0x8000 };
-
 typedef struct {
     const char *name;
     uint16_t index;
@@ -71,7 +69,7 @@ static const char *needed_version(const Symbol *symbol) {
     if (symbol->kind != SYMBOL_SHARED)
         return NULL;
     const SharedInfo *shared = symbol->provider->shared;
-    return shared->version_names && shared->is_needed ? shared->version_names[symbol->value] : NULL;
+    return shared->is_needed ? shared->version_names[symbol->value] : NULL;
 }
 
 static uint16_t need_version(Task *task, Versions *versions, const Symbol *symbol,
@@ -114,7 +112,6 @@ static void list_needs(Task *task, Versions *versions) {
                                    .vna_next = i + 1 < need_count ? sizeof entry : 0};
             buffer_add(task, &out, &entry, sizeof entry);
         }
-        provider->needs.count = 0; // Another file may have the same soname.
     }
     if (count)
         fill(versions->link->synthetic.verneed, out.items, out.count, count);
@@ -122,7 +119,7 @@ static void list_needs(Task *task, Versions *versions) {
 
 static uint16_t version_of(Task *task, Versions *versions, const Symbol *symbol) {
     if (symbol_is_defined(symbol))
-        return symbol->version | (symbol_has(symbol, SYMBOL_HIDDEN_VERSION) ? HIDDEN_VERSION : 0);
+        return symbol->version | (symbol_has(symbol, SYMBOL_HIDDEN_VERSION) ? VERSION_HIDDEN : 0);
     const char *name = needed_version(symbol);
     return name ? need_version(task, versions, symbol, name) : VER_NDX_LOCAL;
 }
