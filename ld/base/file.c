@@ -1,6 +1,5 @@
-// Files are mapped, because clearing fresh memory to read them into costs more than the mapping.
-// Small ones are read, and so are most once there are many: a process may have only 65,530
-// mappings.
+// Large files are mapped, because clearing fresh memory to read them into costs more. Small ones
+// are read, and so are most once there are many: a process may have only 65,530 mappings.
 #include "base/file.h"
 
 #include "base/diag.h"
@@ -13,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    MAP_FROM = 32 << 10,
+    MAP_FROM = 96 << 10,
     MANY_MAPPINGS = 16384,
     MAP_FROM_WHEN_MANY = 1 << 20,
     STREAM_STEP = 64 << 10,

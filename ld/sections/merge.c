@@ -7,6 +7,10 @@
 
 enum { PIECE_BITS = 12, ID_BITS = 40, BATCH = 32, LOOK_AHEAD = 24, COST_PER_PIECE = 60 };
 
+// Most strings of a large link are repeats, so a table for all of them would be mostly fresh pages
+// and cache misses. A sample says how many differ; if it misleads, long probes show that.
+enum { SAMPLE_FROM = 1 << 17, SAMPLE_STEP = 16, MOST_PROBES = 256 };
+
 // A slot holds a tag from the hash above the id of a piece. Once the leader is placed, it holds
 // this bit, the leader's span and its offset in that span.
 static const uint64_t placed_bit = (uint64_t)1 << 63;
@@ -27,6 +31,8 @@ typedef struct MergeGroup {
     size_t piece_count;
     _Atomic uint64_t *slots;
     size_t slot_mask;
+    bool is_sized_by_sample;
+    atomic_bool is_crowded;
     uint64_t *offsets; // By span.
 } MergeGroup;
 
@@ -63,7 +69,8 @@ static void prefetch_slot(const MergeGroup *group, const Span *span, size_t inde
 
 static size_t insert(MergeGroup *group, Str bytes, uint64_t hash, uint64_t id) {
     uint64_t mine = (hash >> 1 & ~id_mask) | id;
-    for (size_t position = hash & group->slot_mask;; position = (position + 1) & group->slot_mask) {
+    for (size_t probes = 0; probes < MOST_PROBES || !group->is_sized_by_sample; probes++) {
+        size_t position = (hash + probes) & group->slot_mask;
         uint64_t slot = read_slot(group, position);
         if (!slot && atomic_compare_exchange_strong(&group->slots[position], &slot, mine))
             return position;
@@ -73,6 +80,8 @@ static size_t insert(MergeGroup *group, Str bytes, uint64_t hash, uint64_t id) {
         }
         return position;
     }
+    group->is_crowded = true;
+    return 0;
 }
 
 // Leaves each live piece's slot in its output_offset.
@@ -80,7 +89,7 @@ static void insert_span(Task *task, void *arg, size_t item) {
     (void)task;
     MergeGroup *group = arg;
     const Span *span = &group->spans.items[item];
-    for (size_t first = 0; first < span->count; first += BATCH) {
+    for (size_t first = 0; first < span->count && !group->is_crowded; first += BATCH) {
         size_t end = min_u64(first + BATCH, span->count);
         uint64_t hashes[BATCH];
         for (size_t i = first; i < end; i++) {
@@ -196,16 +205,49 @@ static uint64_t share_tails(Task *task, MergeGroup *group, uint64_t unshared_siz
     return size;
 }
 
+static void make_table(Task *task, MergeGroup *group, size_t entries) {
+    group->slot_mask = power_of_two_above(entries * 5 / 4 + 1) - 1;
+    if (group->slot_mask >= PIECE_DEAD)
+        diag_fail(task, "too-large", "%s has too many entries to merge",
+                  group->parent->section.name);
+    group->slots = parallel_zeroed(task, (group->slot_mask + 1) * sizeof *group->slots);
+    group->is_crowded = false;
+}
+
+static void insert_sample(Task *task, void *arg, size_t item) {
+    insert_span(task, arg, item * SAMPLE_STEP);
+}
+
+// Too many, as a rule, since the other spans repeat much of the sample.
+static size_t estimate_distinct(Task *task, MergeGroup *group) {
+    size_t spans = (group->spans.count + SAMPLE_STEP - 1) / SAMPLE_STEP, pieces = 0, distinct = 0;
+    for (size_t i = 0; i < spans; i++)
+        pieces += group->spans.items[i * SAMPLE_STEP].count;
+    make_table(task, group, pieces);
+    parallel_for(task, spans, pieces * COST_PER_PIECE, insert_sample, group);
+    for (size_t i = 0; i <= group->slot_mask; i++)
+        distinct += read_slot(group, i) != 0;
+    return group->piece_count * distinct / pieces;
+}
+
+static void insert_all(Task *task, MergeGroup *group) {
+    size_t entries =
+        group->piece_count < SAMPLE_FROM ? group->piece_count : estimate_distinct(task, group);
+    do {
+        make_table(task, group, entries);
+        group->is_sized_by_sample = entries < group->piece_count;
+        parallel_for(task, group->spans.count, group->piece_count * COST_PER_PIECE, insert_span,
+                     group);
+        entries = group->piece_count;
+    } while (group->is_crowded);
+}
+
 static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     Synthetic *parent = group->parent;
     size_t spans = group->spans.count;
     uint64_t cost = group->piece_count * COST_PER_PIECE;
-    group->slot_mask = power_of_two_above(group->piece_count * 5 / 4 + 1) - 1;
-    if (group->slot_mask >= PIECE_DEAD)
-        diag_fail(task, "too-large", "%s has too many entries to merge", parent->section.name);
-    group->slots = parallel_zeroed(task, (group->slot_mask + 1) * sizeof *group->slots);
     group->offsets = RAW_ARRAY(task, uint64_t, spans + 1);
-    parallel_for(task, spans, cost, insert_span, group);
+    insert_all(task, group);
     parallel_for(task, spans, cost / 8, place_leaders, group);
     uint64_t size = sizes_to_offsets(group->offsets, spans, 0);
     if (size >= PIECE_DEAD)
