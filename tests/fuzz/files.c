@@ -58,6 +58,15 @@ void outfile_write(Task *task, OutFile *file, uint64_t offset, const void *data,
         abort();
 }
 
+char *outfile_map(OutFile *file) {
+    (void)file;
+    return NULL;
+}
+
+void outfile_let_go(OutFile *file, uint64_t start, uint64_t end) {
+    (void)file, (void)start, (void)end;
+}
+
 void outfile_commit(Task *task, OutFile *file) {
     (void)task, (void)file;
 }
