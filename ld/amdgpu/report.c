@@ -221,7 +221,7 @@ void report_kernels(Task *task, Link *link) {
     if (!config_reports_kernels(config))
         return;
     if (config->relocatable)
-        diag_fail(task, "incompatible-options",
+        diag_fail(task, "conflicting-options",
                   "--print-kernels, --kernel-report and --call-graph cannot be used with -r: a "
                   "kernel's needs are known only in the final link");
     RowVec rows = {0};

@@ -168,7 +168,6 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
     case EXPR_LOG2CEIL:
         value = eval(evaluator, expr->args[0]);
         return constant(value.number < 2 ? 0 : 64 - (unsigned)__builtin_clzll(value.number - 1));
-    case EXPR_DATA_SEGMENT_ALIGN:
     case EXPR_ALIGN_DOT:
         return constant(
             align_up(eval_dot(evaluator, expr).number, eval_alignment(evaluator, expr->args[0])));

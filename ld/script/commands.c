@@ -116,7 +116,7 @@ static void parse_version(Parser *parser) {
 static void name_region(Parser *parser, SourcePlace place, const char *name, const char *region) {
     void **slot = strmap_slot(parser->task, &parser->script->region_names, str_of(name));
     if (*slot)
-        source_fail(parser->task, place, "duplicate-region", "region '%s' already defined", name);
+        source_fail(parser->task, place, "script-region", "region '%s' already defined", name);
     *slot = (void *)region;
 }
 
@@ -177,17 +177,16 @@ static void parse_memory(Parser *parser) {
 static void parse_region_alias(Parser *parser) {
     Lexer *lexer = &parser->lexer;
     lexer_expect(lexer, "(");
-    RegionAlias alias = {.place = lexer_place(lexer)};
-    alias.alias = lexer_name(lexer, WORD_NAME, "an alias");
+    SourcePlace place = lexer_place(lexer);
+    const char *alias = lexer_name(lexer, WORD_NAME, "an alias");
     lexer_expect(lexer, ",");
     Token region = lexer_word(lexer, WORD_NAME, "a memory region");
     lexer_expect(lexer, ")");
-    alias.region = strmap_get(&parser->script->region_names, region.text);
-    if (!alias.region)
-        source_fail(parser->task, region.place, "unknown-region",
+    const char *own = strmap_get(&parser->script->region_names, region.text);
+    if (!own)
+        source_fail(parser->task, region.place, "script-region",
                     "memory region '%.*s' is not defined before this point", STR_ARG(region.text));
-    name_region(parser, alias.place, alias.alias, alias.region);
-    VEC_PUSH(parser->task, parser->script->region_aliases, alias);
+    name_region(parser, place, alias, own);
 }
 
 static uint32_t parse_segment_type(Lexer *lexer) {

@@ -49,7 +49,7 @@ static const Function functions[] = {
     {"ADDR", EXPR_ADDR, "n"},
     {"ALIGNOF", EXPR_ALIGNOF, "n"},
     {"ASSERT", EXPR_ASSERT, "en"},
-    {"DATA_SEGMENT_ALIGN", EXPR_DATA_SEGMENT_ALIGN, "eE"},
+    {"DATA_SEGMENT_ALIGN", EXPR_ALIGN_DOT, "eE"},
     {"DATA_SEGMENT_END", EXPR_DOT, "E"},
     {"DATA_SEGMENT_RELRO_END", EXPR_DATA_SEGMENT_RELRO_END, "EE"},
     {"DEFINED", EXPR_DEFINED, "n"},
@@ -111,7 +111,6 @@ static const Expr *parse_call(Parser *parser, const Function *function, SourcePl
             parse_expr(parser);
     }
     lexer_expect(lexer, ")");
-    parser->script->has_data_segment_align |= call.kind == EXPR_DATA_SEGMENT_ALIGN;
     parser->script->has_relro_end |= call.kind == EXPR_DATA_SEGMENT_RELRO_END;
     return make(parser->task, call);
 }

@@ -16,7 +16,6 @@ typedef enum {
     EXPR_COMPLEMENT,
     EXPR_ABSOLUTE,
     EXPR_LOG2CEIL,
-    EXPR_DATA_SEGMENT_ALIGN,     // args[0] is the page size.
     EXPR_DATA_SEGMENT_RELRO_END, // Takes no argument: both are ignored, as in lld.
 
     // Of args[0] and args[1].
@@ -148,11 +147,6 @@ typedef struct {
 } RegionSpec;
 
 typedef struct {
-    const char *alias, *region;
-    SourcePlace place;
-} RegionAlias;
-
-typedef struct {
     const char *name;
     SourcePlace place;
     uint32_t type;
@@ -193,11 +187,10 @@ typedef struct {
 typedef struct {
     CommandVec commands; // Those at the top level and those in SECTIONS, in one list.
     bool has_sections;   // Some SECTIONS has no INSERT, so it replaces the default layout.
-    bool has_data_segment_align, has_relro_end;
+    bool has_relro_end;
     VEC(const OutputSpec *) overwrites; // OVERWRITE_SECTIONS
     VEC(Insertion) insertions;
     VEC(RegionSpec) regions;
-    VEC(RegionAlias) region_aliases;
     StrMap region_names; // From the name of a region or an alias to the region's name.
     VEC(PhdrSpec) phdrs;
     VEC(ScriptInput) inputs;

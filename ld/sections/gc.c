@@ -74,10 +74,6 @@ static void reach_symbol(Marker *marker, Symbol *symbol) {
     reach_referent(marker, referent_of_global(symbol), 0);
 }
 
-static Section *group_member(const InputFile *file, const Group *group, size_t index) {
-    return file->section_at[load32(group->members + sizeof(uint32_t) * index)];
-}
-
 static void visit(Marker *marker, const Section *section) {
     const InputFile *file = section->file;
     marker->from = section;
@@ -92,7 +88,7 @@ static void visit(Marker *marker, const Section *section) {
     const Group *group = &file->groups[section->group - 1];
     bool leads = false;
     for (size_t i = 0; i < group->member_count; i++) {
-        Section *member = group_member(file, group, i);
+        Section *member = file_group_member(file, group, i);
         if (!member || section_state(member) == SECTION_DISCARDED)
             continue;
         reach(marker, member);
@@ -147,7 +143,7 @@ static bool is_in_loaded_group(const Section *section) {
         return false;
     const Group *group = &section->file->groups[section->group - 1];
     for (size_t i = 0; i < group->member_count; i++) {
-        const Section *member = group_member(section->file, group, i);
+        const Section *member = file_group_member(section->file, group, i);
         if (member && member->flags & SHF_ALLOC)
             return true;
     }
