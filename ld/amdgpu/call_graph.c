@@ -83,6 +83,20 @@ static void add_call(Task *task, CallGraph *graph, const Function *caller, const
         VEC_PUSH(task, graph->calls, (Edge){caller->id, callee->id});
 }
 
+static void add_lds_use(Task *task, const Link *link, const Function *body, uint32_t symbol) {
+    const InputFile *file = body->place.section->file;
+    Referent variable = referent_of(file, symbol);
+    if (variable.kind == SYMBOL_LDS) {
+        VEC_PUSH(task, link->gpu->graph->lds_uses, (LdsUse){body, variable.global});
+    } else if (variable.global && symbol_has(variable.global, SYMBOL_BY_SCRIPT)) {
+        diag_warn(
+            task, "unsized-lds",
+            "%s: LDS variable '%s' is set by a script or --defsym, so no kernel gets room for it",
+            file_label(task, file), link_name_label(task, link, variable.global->name));
+        diag_note(task, "refer to the variable by its own name, and let the linker place it");
+    }
+}
+
 static void apply_record(Task *task, const Link *link, Function *body, const InfoRecord *record) {
     static const Need needs[] = {[INFO_SGPRS] = NEED_SGPRS,
                                  [INFO_VGPRS] = NEED_VGPRS,
@@ -96,11 +110,10 @@ static void apply_record(Task *task, const Link *link, Function *body, const Inf
     } else if (record->kind == INFO_CALL) {
         add_call(task, graph, body, resolve_callee(task, link, file, record->reference));
     } else if (record->kind == INFO_INDIRECT_CALL) {
+        graph->has_indirect_calls = true;
         add_call(task, graph, body, named_node(task, graph, NODE_TYPE, record->type));
     } else if (record->kind == INFO_USE) {
-        Referent variable = referent_of(file, record->reference.symbol);
-        if (variable.kind == SYMBOL_LDS)
-            VEC_PUSH(task, graph->lds_uses, (LdsUse){body, variable.global});
+        add_lds_use(task, link, body, record->reference.symbol);
     } else {
         uint32_t *need = &body->needs[needs[record->kind]];
         *need = (uint32_t)max_u64(*need, record->number);
@@ -126,6 +139,40 @@ static void read_records(Task *task, const Link *link, InfoSections sections) {
     }
 }
 
+// Constructor arrays have types of their own, and no indirect call with a record reads them.
+static bool warn_of_pointer(Task *task, const Link *link, const Section *section) {
+    if ((section->flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC ||
+        section->type != SHT_PROGBITS || section->kind != SECTION_PLAIN ||
+        !section_is_live(section))
+        return false;
+    for (size_t i = 0; i < section->reloc_count; i++) {
+        Reloc reloc = section_reloc(task, section, i);
+        const Section *target = referent_of(section->file, reloc.symbol).section;
+        if (reloc.row->type != R_AMDGPU_ABS64 || !target || !(target->flags & SHF_EXECINSTR))
+            continue;
+        diag_warn(
+            task, "unrecorded-pointer",
+            "%s: an indirect call may reach '%s', but no kernel's registers or stack allow for it",
+            section_place(task, section, reloc.offset),
+            link_symbol_label(task, link, section->file, reloc.symbol));
+        diag_note(task, "compile %s with -mllvm -amdgpu-enable-object-linking",
+                  file_label(task, section->file));
+        return true;
+    }
+    return false;
+}
+
+// Only a record says that a function's address is taken, and of which type it is.
+static void check_unrecorded_pointers(Task *task, const Link *link) {
+    bool *is_done = NEW_ARRAY(task, bool, link->objects.count);
+    VEC_EACH (info, link->gpu->infos)
+        is_done[info->records->file->ordinal] = true;
+    VEC_EACH (run, link->section_runs)
+        RUN_EACH_SECTION (section, run)
+            if (!is_done[run->file->ordinal])
+                is_done[run->file->ordinal] = warn_of_pointer(task, link, section);
+}
+
 void build_call_graph(Task *task, Link *link) {
     Gpu *gpu = link->gpu;
     bool needs_all_code = gpu->has_lds || config_reports_kernels(link->config);
@@ -134,6 +181,8 @@ void build_call_graph(Task *task, Link *link) {
     CallGraph *graph = gpu->graph = NEW(task, CallGraph);
     VEC_EACH (info, gpu->infos)
         read_records(task, link, *info);
+    if (graph->has_indirect_calls)
+        check_unrecorded_pointers(task, link);
     VEC_EACH (kernel, gpu->kernels)
         if (kernel_is_live(kernel))
             kernel->function =

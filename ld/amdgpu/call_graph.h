@@ -64,7 +64,7 @@ typedef struct CallGraph {
     StrMap by_place, by_type, by_external_name;
     EdgeVec calls;
     VEC(LdsUse) lds_uses;
-    bool has_symbols;
+    bool has_symbols, has_indirect_calls;
 
     Graph callees;
     Components cycles;
