@@ -118,9 +118,14 @@ static void apply_insertion(Task *task, StepVec *steps, const Insertion *inserti
     steps->count += moving.count;
 }
 
-static bool is_needless(const Link *link, const OutputSection *output, bool follows_relro) {
+static bool is_only_padding(const Link *link, const OutputSection *output) {
     const Synthetic *padding = link->synthetic.relro_padding;
-    if (padding && padding->section.output == output && output->is_orphan)
+    return padding && padding->section.output == output && !output->spec &&
+           output->steps.count == 1 && output->steps.items[0]->members.count == 1;
+}
+
+static bool is_needless(const Link *link, const OutputSection *output, bool follows_relro) {
+    if (is_only_padding(link, output))
         return !follows_relro;
     return !output->has_members && !output->is_referenced && !has_step(output, STEP_ASSIGN) &&
            !has_step(output, STEP_DATA) && !has_step(output, STEP_ASSERT);

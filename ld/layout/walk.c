@@ -72,8 +72,9 @@ static uint64_t next_page(const Walk *walk, const OutputSection *output) {
     return align_up(dot, page) + (is_separate ? 0 : dot % page);
 }
 
-static void check_wrap(const Walk *walk, const OutputSection *output, uint64_t from, uint64_t to) {
-    if (to < from && walk->at.reports)
+static void check_wrap(const Walk *walk, const OutputSection *output, uint64_t from,
+                       bool has_wrapped) {
+    if (has_wrapped && walk->at.reports)
         diag_error(walk->at.task, "too-large",
                    "section %s at 0x%" PRIx64 " exceeds the address space", output->name, from);
 }
@@ -93,7 +94,7 @@ static uint64_t start_of(Walk *walk, const OutputSection *output) {
     }
     uint64_t start =
         align_up(output->starts_page ? next_page(walk, output) : walk->at.dot, output->align);
-    check_wrap(walk, output, walk->at.dot, start);
+    check_wrap(walk, output, walk->at.dot, start < walk->at.dot);
     return start;
 }
 
@@ -153,10 +154,13 @@ static void place_output(Walk *walk, OutputSection *output) {
     set_load_address(walk, output);
     if (output->spec && output->spec->fill)
         output->fill = __builtin_bswap32((uint32_t)eval(&walk->at, output->spec->fill).number);
-    VEC_EACH (step, output->steps)
+    bool has_wrapped = false;
+    VEC_EACH (step, output->steps) {
         run_step(walk, *step, output);
+        has_wrapped |= walk->at.dot < (*step)->address;
+    }
     output->size = walk->at.dot - output->address;
-    check_wrap(walk, output, output->address, walk->at.dot);
+    check_wrap(walk, output, output->address, has_wrapped);
     // The padding takes up the rest of its page, but the next segment has a new page anyway.
     if (link->synthetic.relro_padding && link->synthetic.relro_padding->section.output == output)
         output->size = align_up(walk->at.dot, link->layout.common_page_size) - output->address;

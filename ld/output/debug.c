@@ -82,8 +82,12 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
 void compress_debug(Task *task, Link *link) {
     if (link->config->compress_debug == CODEC_NONE)
         return;
+    const Synthetic *build_id = link->synthetic.build_id;
     VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
+        // The id is filled in last, at its place in the file.
+        if (synthetic_is_placed(build_id) && build_id->section.output == output)
+            continue;
         if (!(output->flags & SHF_ALLOC) && output->type == SHT_PROGBITS && output->size &&
             text_after(output->name, ".debug_"))
             compress_output(task, link, output);

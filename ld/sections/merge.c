@@ -6,6 +6,7 @@
 #include "base/hash.h"
 
 enum { PIECE_BITS = 12, ID_BITS = 40, BATCH = 32, LOOK_AHEAD = 24, COST_PER_PIECE = 60 };
+enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
 // Most strings of a large link are repeats, so a table for all of them would be mostly fresh pages
 // and cache misses. A sample says how many differ; if it misleads, long probes show that.
@@ -34,6 +35,7 @@ typedef struct MergeGroup {
     bool is_sized_by_sample;
     atomic_bool is_crowded;
     uint64_t *offsets; // By span.
+    bool has_gaps;     // SUBALIGN may change the parent's alignment later.
 } MergeGroup;
 
 static Str piece_bytes(const Span *span, size_t index) {
@@ -142,7 +144,7 @@ static void write_span(Task *task, const Link *link, const Synthetic *self, size
     (void)task, (void)link;
     const MergeGroup *group = self->state;
     const Span *span = &group->spans.items[part];
-    if (self->section.align_log2)
+    if (group->has_gaps)
         memset(to, 0, group->offsets[part + 1] - group->offsets[part]);
     for (size_t i = 0; i < span->leader_count; i++) {
         Str bytes = piece_bytes(span, span->leaders[i]);
@@ -246,6 +248,7 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     Synthetic *parent = group->parent;
     size_t spans = group->spans.count;
     uint64_t cost = group->piece_count * COST_PER_PIECE;
+    group->has_gaps = parent->section.align_log2;
     group->offsets = RAW_ARRAY(task, uint64_t, spans + 1);
     insert_all(task, group);
     parallel_for(task, spans, cost / 8, place_leaders, group);
@@ -318,6 +321,10 @@ void merge_group_members(Task *task, Link *link, OutputSection *output) {
             while (at < link->merge_groups.count &&
                    !belongs_to(link, section, &link->merge_groups.items[at]->parent->section))
                 at++;
+            if (at - first_group == MAX_GROUPS_OF_OUTPUT)
+                diag_fail(task, "too-large",
+                          "%s: more than %d kinds of section would be merged into %s",
+                          section_label(task, section), MAX_GROUPS_OF_OUTPUT, output->name);
             if (at == link->merge_groups.count)
                 members->items[kept++] = &new_group(task, link, section)->parent->section;
             join(task, link->merge_groups.items[at], section);

@@ -23,8 +23,11 @@ void size_build_id(Task *task, Link *link) {
 
 bool build_id_is_computed(const Link *link) {
     const Synthetic *note = link->synthetic.build_id;
-    return synthetic_is_placed(note) && note->section.output->type != SHT_NOBITS &&
-           link->config->build_id != BUILD_ID_HEX;
+    if (!synthetic_is_placed(note) || link->config->build_id == BUILD_ID_HEX)
+        return false;
+    const OutputSection *output = note->section.output;
+    return output->type != SHT_NOBITS &&
+           (output->flags & SHF_ALLOC || !link->config->binary_output);
 }
 
 Str build_id_compute(Task *task, const Link *link, const XXH128_hash_t *chunks, size_t count,
