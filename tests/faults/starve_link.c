@@ -71,12 +71,12 @@ static size_t count_entries(const char *folder) {
     return count;
 }
 
-static bool has_mapped_input(void) {
+static bool has_mapped_file(void) {
     FILE *maps = fopen("/proc/self/maps", "r");
     char line[4096];
     bool found = false;
     while (fgets(line, sizeof line, maps))
-        found |= strstr(line, ".o\n") != NULL;
+        found |= strstr(line, ".o\n") || strstr(line, "(deleted)");
     fclose(maps);
     return found;
 }
@@ -129,7 +129,7 @@ static void starve(int argc, char **argv, const amdgpu_ld_hooks *hooks) {
                 "the output is whole");
         require(count_entries(".") == files, "no file is left");
         require(count_entries("/proc/self/fd") == descriptors, "no descriptor is left");
-        require(!has_mapped_input(), "no mapping is left");
+        require(!has_mapped_file(), "no mapping is left");
         allocations = fail_at;
         amdgpu_ld_reset(ld);
         require(!ld || (link_with(ld, argc, argv) == AMDGPU_LD_OK && digest_output() == expected),

@@ -2,6 +2,7 @@
 #include "mutate.h"
 
 #include "base/bytes.h"
+#include "grammar.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,6 +156,25 @@ static void change_options(Edit *edit, const Case *test) {
     replace(edit, str_skip(line, line.size), str_of(text));
 }
 
+static void add_input(Edit *edit, const Case *test, Str contents) {
+    char mark[32], argument[32];
+    snprintf(mark, sizeof mark, PART_MARK "added%zu\n", test->count);
+    snprintf(argument, sizeof argument, "\nadded%zu", test->count);
+    Str command = test->parts[0].bytes;
+    if (replace(edit, (Str){edit->data + edit->size, 0}, str_of(mark)) &&
+        replace(edit, (Str){edit->data + edit->size, 0}, contents))
+        replace(edit, str_skip(command, command.size), str_of(argument));
+}
+
+static void change_script(Edit *edit, const Case *test) {
+    const Part *last = &test->parts[test->count - 1];
+    Str script = random_script((unsigned)below(edit, RAND_MAX));
+    if (test->count > 1 && memmem(last->bytes.data, last->bytes.size, "SECTIONS", 8))
+        replace(edit, last->bytes, script);
+    else
+        add_input(edit, test, script);
+}
+
 size_t target_mutate(const FuzzTarget *target, Scrambler *scramble, unsigned seed, char *data,
                      size_t size) {
     Edit edit = {scramble, seed, data, size};
@@ -162,6 +182,8 @@ size_t target_mutate(const FuzzTarget *target, Scrambler *scramble, unsigned see
     const Part *part = target_pick(target, &test, below(&edit, test.count));
     if (!part || below(&edit, 8) == 0)
         change_options(&edit, &test);
+    else if (case_runs(&test, "amdgpu-ld") && below(&edit, 8) == 0)
+        change_script(&edit, &test);
     else if (str_starts_with(part->bytes, STR(ELFMAG)) && below(&edit, 64))
         damage_elf(&edit, part->bytes, target->section);
     else if (memchr(part->bytes.data, 0, part->bytes.size) && below(&edit, 16))
@@ -177,15 +199,9 @@ size_t case_adopt(Str donor, unsigned seed, char *data, size_t size) {
     if (other.count < 2 || test.count > 5)
         return size;
     Str file = other.parts[1 + below(&edit, other.count - 1)].bytes;
-    if (!case_runs(&test, "amdgpu-ld")) {
+    if (case_runs(&test, "amdgpu-ld"))
+        add_input(&edit, &test, file);
+    else
         replace(&edit, (Str){data + size, 0}, file);
-        return edit.size;
-    }
-    char mark[32], argument[32];
-    snprintf(mark, sizeof mark, PART_MARK "adopted%zu\n", test.count);
-    snprintf(argument, sizeof argument, "\nadopted%zu", test.count);
-    if (replace(&edit, (Str){data + size, 0}, str_of(mark)) &&
-        replace(&edit, (Str){data + edit.size, 0}, file))
-        replace(&edit, str_skip(test.parts[0].bytes, test.parts[0].bytes.size), str_of(argument));
     return edit.size;
 }
