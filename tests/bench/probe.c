@@ -21,10 +21,19 @@ static double now_ms(void) {
     return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
 }
 
-static double peak_mb(int who) {
+static double child_peak_mb(void) {
     struct rusage usage;
-    getrusage(who, &usage);
+    getrusage(RUSAGE_CHILDREN, &usage);
     return (double)usage.ru_maxrss * 1024 / 1e6;
+}
+
+static double resident_mb(void) {
+    char line[128] = "0 0";
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file || !fgets(line, sizeof line, file))
+        exit(1);
+    fclose(file);
+    return strtod(strchr(line, ' '), NULL) * getpagesize() / 1e6;
 }
 
 static int run(char **command) {
@@ -34,7 +43,7 @@ static int run(char **command) {
     if (posix_spawnp(&child, command[0], NULL, NULL, command, environ) != 0 ||
         waitpid(child, &status, 0) != child)
         return 1;
-    printf("%f %f\n", now_ms() - start, peak_mb(RUSAGE_CHILDREN));
+    printf("%f %f\n", now_ms() - start, child_peak_mb());
     return status != 0;
 }
 
@@ -47,7 +56,7 @@ static int link_many_times(const char *path, long count) {
     fclose(file);
 
     amdgpu_ld *ld = amdgpu_ld_new(NULL);
-    double start = now_ms(), early_mb = 0;
+    double early_mb = resident_mb(), start = now_ms();
     for (long i = 0; i < count; i++) {
         const void *image;
         size_t size;
@@ -57,10 +66,10 @@ static int link_many_times(const char *path, long count) {
             return 1;
         amdgpu_ld_reset(ld);
         if (i == count / 100)
-            early_mb = peak_mb(RUSAGE_SELF);
+            early_mb = resident_mb();
     }
     double microseconds = (now_ms() - start) * 1e3 / (double)count;
-    printf("%f %f %f\n", microseconds, early_mb, peak_mb(RUSAGE_SELF));
+    printf("%f %f %f\n", microseconds, early_mb, resident_mb());
     amdgpu_ld_free(ld);
     return 0;
 }
