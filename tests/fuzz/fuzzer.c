@@ -5,11 +5,13 @@
 #include <stdlib.h>
 
 Scrambler LLVMFuzzerMutate;
+// NOLINTBEGIN(misc-use-internal-linkage): libFuzzer calls them.
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const char *data, size_t size);
 size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t max_size, unsigned seed);
 size_t LLVMFuzzerCustomCrossOver(const char *data, size_t size, const char *donor,
                                  size_t donor_size, char *out, size_t max_size, unsigned seed);
+// NOLINTEND(misc-use-internal-linkage)
 
 static const FuzzTarget *target;
 

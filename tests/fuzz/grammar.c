@@ -6,6 +6,7 @@
 
 enum { LONG_SCRIPT = 400, MOST_BYTES = 4096 };
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const char *const rules[128] = {
     ['S'] = "SECTIONS { %T }|SECTIONS { %T }|SECTIONS { %T }|SECTIONS { %T } %A|"
             "SECTIONS { %O } INSERT AFTER %n|OVERWRITE_SECTIONS { %O }|"
@@ -31,6 +32,7 @@ static const char *const rules[128] = {
         "%N|%N|.|%s|%E + %E|%E - %E|ADDR(%n)|SIZEOF(%n)|LOADADDR(%n)|ABSOLUTE(%E)|SIZEOF_HEADERS",
     ['N'] = "0|1|2|4|8|16|256|0x1000|0x10000|-1|-4|-4096|(1 << 63)",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 typedef struct {
     unsigned seed;
