@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHAIN_LENGTH = 8, SLOTS = 1 << 22, MOST_ALLOCATIONS = 1 << 16 };
+enum { CHAIN_LENGTH = 12, SLOTS = 1 << 22, MOST_ALLOCATIONS = 1 << 16 };
 
 static bool takes_every;
 static size_t allocations, refused;

@@ -71,12 +71,13 @@ static size_t count_entries(const char *folder) {
     return count;
 }
 
-static bool has_mapped_file(void) {
+// Inputs, and outputs that have no name yet.
+static size_t count_mapped_files(void) {
     FILE *maps = fopen("/proc/self/maps", "r");
     char line[4096];
-    bool found = false;
+    size_t found = 0;
     while (fgets(line, sizeof line, maps))
-        found |= strstr(line, ".o\n") || strstr(line, "(deleted)");
+        found += strstr(line, ".o\n") || strstr(line, "(deleted)");
     fclose(maps);
     return found;
 }
@@ -108,6 +109,7 @@ static amdgpu_ld_status link_with(amdgpu_ld *ld, int argc, char **argv) {
 }
 
 static void starve(int argc, char **argv, const amdgpu_ld_hooks *hooks) {
+    size_t mappings = count_mapped_files();
     fail_at = 0;
     amdgpu_ld *ld = amdgpu_ld_new(NULL);
     require(link_with(ld, argc, argv) == AMDGPU_LD_OK, "the link works");
@@ -129,7 +131,7 @@ static void starve(int argc, char **argv, const amdgpu_ld_hooks *hooks) {
                 "the output is whole");
         require(count_entries(".") == files, "no file is left");
         require(count_entries("/proc/self/fd") == descriptors, "no descriptor is left");
-        require(!has_mapped_file(), "no mapping is left");
+        require(count_mapped_files() == mappings, "no mapping is left");
         allocations = fail_at;
         amdgpu_ld_reset(ld);
         require(!ld || (link_with(ld, argc, argv) == AMDGPU_LD_OK && digest_output() == expected),
