@@ -87,6 +87,12 @@ static void add_symbols(Writer *writer, bool locals) {
     }
 }
 
+// A temporary label is not in the table, so its section stands for it.
+static AsSymbol *significant_symbol(const Assembler *as, Str name) {
+    AsSymbol *symbol = strmap_get(&as->symbol_names, name);
+    return symbol && symbol->temporary && symbol->section ? symbol->section->symbol : symbol;
+}
+
 static void build_symbol_table(Writer *writer) {
     Assembler *as = writer->as;
     VEC_PUSH(writer->task, writer->symbols, (Elf64_Sym){0});
@@ -103,6 +109,11 @@ static void build_symbol_table(Writer *writer) {
         signature->needed = true;
         if (signature->kind == SYM_UNDEFINED && !signature->mentioned)
             add_symbol(writer, signature, STB_LOCAL, (*it)->index);
+    }
+    VEC_EACH (name, as->significant) {
+        AsSymbol *symbol = significant_symbol(as, *name);
+        if (symbol && symbol->type == STT_SECTION)
+            symbol->needed = true;
     }
     add_symbols(writer, true);
     writer->first_global = (uint32_t)writer->symbols.count;
@@ -172,7 +183,7 @@ static void add_section(Writer *writer, const AsSection *section) {
 static void add_addrsig(Writer *writer) {
     Buffer bytes = {0};
     VEC_EACH (name, writer->as->significant) {
-        const AsSymbol *symbol = strmap_get(&writer->as->symbol_names, *name);
+        const AsSymbol *symbol = significant_symbol(writer->as, *name);
         char leb[MAX_LEB_SIZE];
         if (symbol && symbol->index)
             buffer_add(writer->task, &bytes, leb, encode_leb(leb, symbol->index, false, 0));
