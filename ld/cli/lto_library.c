@@ -36,10 +36,15 @@ static struct {
     const void *(*codegen_compile)(void *generator, size_t *size);
 } lto;
 
+typedef struct {
+    void *handle;
+    TextVec insists_on; // All its names but those of which every user has its own copy.
+} Module;
+
 static struct {
     void *generator;
-    void **modules;   // By file.
-    StrMap omissible; // Exports that every user has its own copy of.
+    Module *modules; // By file.
+    StrMap insisted; // By any file that is loaded. No other name need be exported.
 } state;
 
 #define BIND(name) lto.name = lto_host_function(task, "lto_" #name)
@@ -108,15 +113,16 @@ static void start_generator(Task *task, const LtoSession *session) {
         state.generator, config_is_pic(config) || config->relocatable ? MODEL_PIC : MODEL_STATIC);
 }
 
-static void list_symbols(Task *task, void *module, Bitcode *bitcode) {
-    for (unsigned i = 0, count = lto.module_get_num_symbols(module); i < count; i++) {
-        unsigned attributes = lto.module_get_symbol_attribute(module, i);
+static void list_symbols(Task *task, Module *module, Bitcode *bitcode) {
+    void *handle = module->handle;
+    for (unsigned i = 0, count = lto.module_get_num_symbols(handle); i < count; i++) {
+        unsigned attributes = lto.module_get_symbol_attribute(handle, i);
         unsigned scope = attributes >> SCOPE_SHIFT & FIELD_MASK;
-        const char *name = arena_copy(task, str_of(lto.module_get_symbol_name(module, i)));
+        const char *name = arena_copy(task, str_of(lto.module_get_symbol_name(handle, i)));
         if (scope == SCOPE_INTERNAL)
             continue;
-        if (scope == SCOPE_CAN_BE_HIDDEN)
-            *strmap_slot(task, &state.omissible, str_of(name)) = bitcode;
+        if (scope != SCOPE_CAN_BE_HIDDEN)
+            VEC_PUSH(task, module->insists_on, name);
         VEC_PUSH(task, bitcode->symbols,
                  (BitcodeSymbol){name, .kind = kinds[attributes >> DEFINITION_SHIFT & FIELD_MASK],
                                  .visibility = scope == SCOPE_HIDDEN      ? STV_HIDDEN
@@ -128,15 +134,15 @@ static void list_symbols(Task *task, void *module, Bitcode *bitcode) {
 static void read_with_library(Task *task, const LtoSession *session) {
     bind_functions(task);
     start_generator(task, session);
-    state.modules = RAW_ARRAY(task, void *, session->files.count);
+    state.modules = NEW_ARRAY(task, Module, session->files.count);
     for (size_t i = 0; i < session->files.count; i++) {
         const InputFile *file = session->files.items[i];
         lto_host_set_subject(file);
-        state.modules[i] = lto.module_create_in_codegen_context(
+        state.modules[i].handle = lto.module_create_in_codegen_context(
             file->bytes.data, file->bytes.size, file_label(task, file), state.generator);
-        if (!state.modules[i])
+        if (!state.modules[i].handle)
             say(SEVERITY_ERROR, lto.get_error_message(), NULL);
-        list_symbols(task, state.modules[i], file->bitcode);
+        list_symbols(task, &state.modules[i], file->bitcode);
     }
     lto_host_set_subject(NULL);
 }
@@ -153,19 +159,23 @@ static void preserve_symbols(Task *task, const LtoSession *session, const InputF
                    text_printf(task, "replacing or wrapping %s, which %s defines,", symbol->name,
                                file_label(task, file)));
         if (symbol->fate == FATE_KEPT || symbol->fate == FATE_IN_OBJECT ||
-            (symbol->fate == FATE_EXPORTED && !strmap_get(&state.omissible, str_of(symbol->name))))
+            (symbol->fate == FATE_EXPORTED && strmap_get(&state.insisted, str_of(symbol->name))))
             lto.codegen_add_must_preserve_symbol(state.generator, symbol->name);
     }
 }
 
 static ObjectImages compile_with_library(Task *task, const LtoSession *session) {
+    for (size_t i = 0; i < session->files.count; i++)
+        if (session->files.items[i]->is_loaded)
+            VEC_EACH (name, state.modules[i].insists_on)
+                *strmap_slot(task, &state.insisted, str_of(*name)) = name;
     for (size_t i = 0; i < session->files.count; i++) {
         const InputFile *file = session->files.items[i];
         if (!file->is_loaded)
             continue;
         preserve_symbols(task, session, file);
         lto_host_set_subject(file);
-        if (lto.codegen_add_module(state.generator, state.modules[i]))
+        if (lto.codegen_add_module(state.generator, state.modules[i].handle))
             say(SEVERITY_ERROR, lto.get_error_message(), NULL);
     }
     lto_host_set_subject(NULL);
