@@ -104,8 +104,9 @@ static bool is_stream(Task *task, const OutFile *file) {
     if (S_ISDIR(status.st_mode))
         fail(task, file, EISDIR);
     // These name a descriptor, even when that leads to a regular file.
-    return !S_ISREG(status.st_mode) || text_equal(file->path, "/dev/stdout") ||
-           text_after(file->path, "/dev/fd/") || text_after(file->path, "/proc/self/fd/");
+    return !S_ISREG(status.st_mode) || text_after(file->path, "/dev/std") ||
+           text_after(file->path, "/dev/fd/") ||
+           (text_after(file->path, "/proc/") && strstr(file->path, "/fd/"));
 }
 
 OutFile *outfile_create(Task *task, const char *path, uint64_t size, bool executable) {
