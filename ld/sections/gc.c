@@ -84,12 +84,14 @@ static void visit(Marker *marker, const Section *section) {
     }
     if (!section->group)
         return;
-    // The first member leads to all the others, and each of those back to the first.
+    // The first member leads to all the others, and each of those back to the first. Unwind
+    // records are never visited, so they cannot be the first.
     const Group *group = &file->groups[section->group - 1];
     bool leads = false;
     for (size_t i = 0; i < group->member_count; i++) {
         Section *member = file_group_member(file, group, i);
-        if (!member || section_state(member) == SECTION_DISCARDED)
+        if (!member || section_state(member) == SECTION_DISCARDED ||
+            member->kind == SECTION_EH_FRAME)
             continue;
         reach(marker, member);
         leads |= member == section;
