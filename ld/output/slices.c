@@ -32,13 +32,17 @@ static void end_range(SectionRange *range) {
         else
             high = middle;
     }
-    for (; low > range->first_reloc && range->end < section->size; low++) {
-        const ElfReloc *last = section_raw_reloc(section, low - 1);
-        const amdgpu_reloc *row = amdgpu_reloc_by_type(last->r_type);
-        range->end =
-            min_u64(max_u64(range->end, last->r_offset + (row ? row->bytes : 0)), section->size);
-        if (low == section->reloc_count || section_raw_reloc(section, low)->r_offset >= range->end)
+    // Fields may overlap, so the last one to start is not always the last one to end.
+    while (low > range->first_reloc &&
+           section_raw_reloc(section, low - 1)->r_offset + sizeof(uint64_t) > range->end)
+        low--;
+    for (; low < section->reloc_count; low++) {
+        const ElfReloc *record = section_raw_reloc(section, low);
+        if (record->r_offset >= range->end)
             break;
+        const amdgpu_reloc *row = amdgpu_reloc_by_type(record->r_type);
+        range->end =
+            min_u64(max_u64(range->end, record->r_offset + (row ? row->bytes : 0)), section->size);
     }
     range->end_reloc = range->end == section->size ? section->reloc_count : low;
 }
