@@ -42,17 +42,17 @@ static const Design
     gfx8        = {GFX8,    GCN,        256,  102, 4, 256,  4,  10, 65536,  512,  SCRATCH_6},
     gfx802      = {GFX8,    GCN_FIXED,  256,  96,  4, 256,  4,  10, 65536,  512,  SCRATCH_6},
     gfx9        = {GFX9,    GCN_XNACK,  256,  102, 4, 256,  4,  10, 65536,  512,  SCRATCH_6},
-    gfx90a      = {GFX9,    CDNA2,      512,  102, 8, 512,  8,  8,  65536,  512,  SCRATCH_6,  1024, 64, S_NOP},
-    gfx94       = {GFX9_4,  CDNA3,      512,  102, 8, 512,  8,  8,  65536,  512,  SCRATCH_6,  1024, 64, S_NOP},
-    gfx950      = {GFX9_4,  CDNA3,      512,  102, 8, 512,  8,  8,  163840, 1280, SCRATCH_6,  1024, 64, S_NOP},
-    gfx101      = {GFX10,   RDNA_XNACK, 256,  106, 8, 1024, 8,  20, 65536,  512,  SCRATCH_6,  192, 64, S_CODE_END},
-    gfx103      = {GFX10_3, RDNA,       256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_6,  192, 64, S_CODE_END},
-    gfx11       = {GFX11,   RDNA3,      256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_11, 384, 128, S_CODE_END},
-    gfx11_large = {GFX11,   RDNA3,      256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_11, 384, 128, S_CODE_END},
-    gfx117      = {GFX11_7, RDNA3,      256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_11, 384, 128, S_CODE_END},
-    gfx12       = {GFX12,   RDNA3,      256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_12, 384, 128, S_CODE_END},
-    gfx125      = {GFX12_5, DATACENTER, 1024, 106, 16, 1024, 16, 16, 327680, 2048, SCRATCH_12, 384, 128, S_CODE_END},
-    gfx13       = {GFX13,   WAVE32_WGP, 256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_12, 384, 128, S_CODE_END};
+    gfx90a      = {GFX9,    CDNA2,      512,  102, 8, 512,  8,  8,  65536,  512,  SCRATCH_6,  1024, S_NOP},
+    gfx94       = {GFX9_4,  CDNA3,      512,  102, 8, 512,  8,  8,  65536,  512,  SCRATCH_6,  1024, S_NOP},
+    gfx950      = {GFX9_4,  CDNA3,      512,  102, 8, 512,  8,  8,  163840, 1280, SCRATCH_6,  1024, S_NOP},
+    gfx101      = {GFX10,   RDNA_XNACK, 256,  106, 8, 1024, 8,  20, 65536,  512,  SCRATCH_6,  192, S_CODE_END},
+    gfx103      = {GFX10_3, RDNA,       256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_6,  192, S_CODE_END},
+    gfx11       = {GFX11,   RDNA3,      256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_11, 384, S_CODE_END},
+    gfx11_large = {GFX11,   RDNA3,      256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_11, 384, S_CODE_END},
+    gfx117      = {GFX11_7, RDNA3,      256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_11, 384, S_CODE_END},
+    gfx12       = {GFX12,   RDNA3,      256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_12, 384, S_CODE_END},
+    gfx125      = {GFX12_5, DATACENTER, 1024, 106, 16, 1024, 16, 16, 327680, 2048, SCRATCH_12, 384, S_CODE_END},
+    gfx13       = {GFX13,   WAVE32_WGP, 256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_12, 384, S_CODE_END};
 // clang-format on
 
 static const Processor processors[] = {

@@ -47,8 +47,7 @@ typedef struct {
     uint16_t lds_granule; // Bytes.
     uint32_t max_scratch; // Bytes of one wave.
     uint16_t guard_size;  // Instruction prefetch may read so far past the last instruction.
-    uint8_t guard_align;  // Compilers align to this, then add guard_size bytes
-    uint32_t guard_word;  // of this word.
+    uint32_t guard_word;  // What compilers fill that room with.
 } Design;
 
 typedef struct {
