@@ -25,22 +25,22 @@ typedef struct {
 // By letter. `suffix` marks a literal of the type.
 static const struct {
     const char *name, *suffix;
-} builtins[26] = {
-    ['a' - 'a'] = {"signed char"},
-    ['b' - 'a'] = {"bool"},
-    ['c' - 'a'] = {"char"},
-    ['d' - 'a'] = {"double"},
-    ['f' - 'a'] = {"float"},
-    ['h' - 'a'] = {"unsigned char"},
-    ['i' - 'a'] = {"int", ""},
-    ['j' - 'a'] = {"unsigned int", "u"},
-    ['l' - 'a'] = {"long", "l"},
-    ['m' - 'a'] = {"unsigned long", "ul"},
-    ['s' - 'a'] = {"short"},
-    ['t' - 'a'] = {"unsigned short"},
-    ['v' - 'a'] = {"void"},
-    ['x' - 'a'] = {"long long", "ll"},
-    ['y' - 'a'] = {"unsigned long long", "ull"},
+} builtins['z' + 1] = {
+    ['a'] = {"signed char"},
+    ['b'] = {"bool"},
+    ['c'] = {"char"},
+    ['d'] = {"double"},
+    ['f'] = {"float"},
+    ['h'] = {"unsigned char"},
+    ['i'] = {"int", ""},
+    ['j'] = {"unsigned int", "u"},
+    ['l'] = {"long", "l"},
+    ['m'] = {"unsigned long", "ul"},
+    ['s'] = {"short"},
+    ['t'] = {"unsigned short"},
+    ['v'] = {"void"},
+    ['x'] = {"long long", "ll"},
+    ['y'] = {"unsigned long long", "ull"},
 };
 
 static bool is_digit(char c) {
@@ -101,7 +101,7 @@ static bool read_literal(Reader *reader) {
         return put(reader, STR("false"));
     if (take(reader, "b1E"))
         return put(reader, STR("true"));
-    const char *suffix = is_lower(*reader->at) ? builtins[*reader->at++ - 'a'].suffix : NULL;
+    const char *suffix = is_lower(*reader->at) ? builtins[(uint8_t)*reader->at++].suffix : NULL;
     if (!suffix || (take(reader, "n") && !put(reader, STR("-"))))
         return false;
     Str digits = {reader->at, 0};
@@ -214,7 +214,7 @@ static bool read_compound_type(Reader *reader, size_t start) {
 
 static bool read_type(Reader *reader) {
     if (is_lower(*reader->at)) {
-        const char *name = builtins[*reader->at++ - 'a'].name;
+        const char *name = builtins[(uint8_t)*reader->at++].name;
         return name && put(reader, str_of(name));
     }
     size_t start = reader->size;
