@@ -101,7 +101,7 @@ static void run_pass(Task *task, void *arg) {
 
 // A pass reports all it can. The next does not start then, since its errors would be echoes.
 bool run_passes(Task *task, Link *link, Courier *courier) {
-    for (const Pass *pass = passes; pass < passes + COUNT(passes) && !link->is_finished; pass++) {
+    for (const Pass *pass = passes; pass < passes + COUNT(passes); pass++) {
         if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
             continue;
         bool finished = task_run(task, run_pass, &(Turn){link, pass});

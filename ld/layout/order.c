@@ -214,7 +214,7 @@ void order_sections(Task *task, Link *link) {
     parallel_for(task, layout->steps.count, layout->steps.count * 30, rank_step, link);
     bool is_final = !link->config->relocatable;
     if (is_final && !link->script.has_sections)
-        rank_sort_all(task, link);
+        rank_sort_all(link);
     VEC_EACH (insertion, link->script.insertions)
         apply_insertion(task, &layout->steps, insertion);
     drop_needless(link);

@@ -73,8 +73,7 @@ static void sort_steps(Step **steps, size_t count) {
     vec_sort(steps, count, sizeof *steps, compare_steps);
 }
 
-void rank_sort_all(Task *task, Link *link) {
-    (void)task;
+void rank_sort_all(Link *link) {
     sort_steps(link->layout.steps.items, link->layout.steps.count);
 }
 

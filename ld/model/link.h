@@ -70,7 +70,6 @@ struct Link {
     const struct LtoHost *lto; // Null unless the program can compile bitcode.
     bool to_memory;
     bool needs_lto;           // Bitcode was met and there is no host.
-    bool is_finished;         // A pass has done all that was asked; no output follows.
     VEC(PassTime) pass_times; // Under --time-trace.
 
     // read_inputs
