@@ -157,6 +157,22 @@ static void check_kinds(Task *task, const Link *link, const uint8_t *kinds) {
                          (*command)->name);
 }
 
+// An address that the user gave is taken as it is.
+static void check_given_addresses(Task *task, const Link *link) {
+    const Layout *layout = &link->layout;
+    uint64_t base = link->config->image_base.value;
+    if (base % layout->page_size && !link->config->binary_output)
+        diag_warn(task, "misaligned-address",
+                  "--image-base: 0x%" PRIx64 " is not a multiple of the page size (%" PRIu64 ")",
+                  base, layout->page_size);
+    VEC_EACH (output, layout->sections)
+        if ((*output)->address & ((*output)->align - 1))
+            diag_warn(task, "misaligned-address",
+                      "address (0x%" PRIx64
+                      ") of section %s is not a multiple of alignment (%" PRIu64 ")",
+                      (*output)->address, (*output)->name, (*output)->align);
+}
+
 void assign_addresses(Task *task, Link *link) {
     uint8_t *kinds = RAW_ARRAY(task, uint8_t, link->assignments.count), *kind = kinds;
     VEC_EACH (command, link->assignments)
@@ -167,8 +183,10 @@ void assign_addresses(Task *task, Link *link) {
     place_headers(link);
     check_kinds(task, link, kinds);
     drop_idle_segments(task, link);
-    if (!link->config->relocatable)
+    if (!link->config->relocatable) {
+        check_given_addresses(task, link);
         find_entry(task, link);
+    }
 
     Evaluator evaluator = {task, link, .reports = true};
     VEC_EACH (at, link->layout.segments) {

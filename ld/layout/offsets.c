@@ -67,6 +67,16 @@ static void place_flat_image(Task *task, Layout *layout) {
     }
 }
 
+// Where the segment's bytes end. Another segment's may lie between them and its last section.
+static uint64_t file_end_of(const Layout *layout, const Segment *segment) {
+    for (uint32_t index = segment->last->index; index >= segment->first->index; index--) {
+        const OutputSection *output = layout->sections.items[index - 1];
+        if (output->type != SHT_NOBITS && (segment->type != PT_LOAD || output->load == segment))
+            return output->offset + output->size;
+    }
+    return segment->offset + segment->file_size;
+}
+
 static void complete_segment(const Layout *layout, Segment *segment) {
     const OutputSection *last = segment->last;
     if (segment->has_headers) {
@@ -82,12 +92,12 @@ static void complete_segment(const Layout *layout, Segment *segment) {
         segment->offset = segment->first->offset;
     }
     if (last) {
-        segment->file_size = last->offset + bytes_in_file(last) - segment->offset;
+        segment->file_size = file_end_of(layout, segment) - segment->offset;
         segment->memory_size = last->address + last->size - segment->address;
     }
 }
 
-typedef enum { IN_MEMORY, IN_LOAD_MEMORY, IN_FILE, SPACE_COUNT } Space;
+typedef enum { IN_MEMORY, IN_LOAD_MEMORY, IN_FILE } Space;
 
 typedef struct {
     uint64_t start;
@@ -100,37 +110,62 @@ static int compare_extents(const void *left, const void *right) {
                                 : compare_u64(a->output->index, b->output->index);
 }
 
+// The file holds the zeros of an SHT_NOBITS section if bytes follow it in its segment.
+static bool has_zeros_in_file(const OutputSection *output) {
+    const Segment *load = output->load;
+    return load && output->size && output->address - load->address < load->file_size;
+}
+
+static uint64_t start_in(const OutputSection *output, Space space) {
+    if (space != IN_FILE)
+        return space == IN_MEMORY ? output->address : output->load_address;
+    return output->type == SHT_NOBITS
+               ? output->load->offset + output->address - output->load->address
+               : output->offset;
+}
+
 static bool takes_room(const Link *link, const OutputSection *output, Space space) {
     const Config *config = link->config;
     // Overlap in the file would lose bytes, so no option allows it.
     if (space == IN_FILE)
-        return config->binary_output ? is_in_flat_image(output) : bytes_in_file(output) > 0;
+        return config->binary_output ? is_in_flat_image(output)
+                                     : bytes_in_file(output) || has_zeros_in_file(output);
     return !config->no_check_sections && output->flags & SHF_ALLOC &&
            (space == IN_MEMORY ? output->size : bytes_in_file(output));
 }
 
-static bool check_overlap(Task *task, const Link *link, Space space) {
+static uint64_t last_byte(const Extent *extent) {
+    return extent->start + extent->output->size - 1;
+}
+
+static bool share_overlay(const OutputSection *a, const OutputSection *b) {
+    return a->spec && b->spec && a->spec->overlay && a->spec->overlay == b->spec->overlay;
+}
+
+static void report_overlap(Task *task, Space space, const Extent *a, const Extent *b) {
     static const char *const names[] = {"virtual address", "load address", "file"};
+    diag_error(task, "section-overlap", "section %s %s range overlaps with %s", a->output->name,
+               names[space], b->output->name);
+    const Extent *both[] = {a, b};
+    for (size_t i = 0; i < COUNT(both); i++)
+        diag_note(task, "%s range is [0x%" PRIX64 ", 0x%" PRIX64 "]", both[i]->output->name,
+                  both[i]->start, last_byte(both[i]));
+}
+
+static bool check_overlap(Task *task, const Link *link, Space space) {
     VEC(Extent) extents = {0};
-    VEC_EACH (at, link->layout.sections) {
-        const uint64_t starts[] = {(*at)->address, (*at)->load_address, (*at)->offset};
-        if (takes_room(link, *at, space))
-            VEC_PUSH(task, extents, (Extent){starts[space], *at});
-    }
+    VEC_EACH (output, link->layout.sections)
+        if (takes_room(link, *output, space))
+            VEC_PUSH(task, extents, (Extent){start_in(*output, space), *output});
     VEC_SORT(extents, compare_extents);
     size_t errors = task->error_count;
+    const Extent *furthest = extents.items; // Of those so far, the one that ends last.
     for (size_t i = 1; i < extents.count; i++) {
-        const Extent *a = &extents.items[i - 1], *b = a + 1;
-        const OutputSpec *overlay = a->output->spec ? a->output->spec->overlay : NULL;
-        if (b->start - a->start >= a->output->size ||
-            (space == IN_MEMORY && overlay && b->output->spec &&
-             b->output->spec->overlay == overlay))
-            continue;
-        diag_error(task, "section-overlap", "section %s %s range overlaps with %s", a->output->name,
-                   names[space], b->output->name);
-        for (const Extent *extent = a; extent <= b; extent++)
-            diag_note(task, "%s range is [0x%" PRIX64 ", 0x%" PRIX64 "]", extent->output->name,
-                      extent->start, extent->start + extent->output->size - 1);
+        const Extent *next = &extents.items[i];
+        if (next->start <= last_byte(furthest) &&
+            !(space == IN_MEMORY && share_overlay(furthest->output, next->output)))
+            report_overlap(task, space, furthest, next);
+        furthest = last_byte(next) >= last_byte(furthest) ? next : furthest;
     }
     return errors == task->error_count;
 }
@@ -153,6 +188,21 @@ static void check_segment_order(Task *task, const Link *link) {
     }
 }
 
+// A program header that does not load spans from its first section to its last.
+static void check_span(Task *task, const Segment *segment) {
+    const OutputSection *first = segment->first, *last = segment->last;
+    if (!first || segment->type == PT_LOAD ||
+        (!((first->flags ^ last->flags) & SHF_ALLOC) && first->address <= last->address))
+        return;
+    diag_error(task, "section-order",
+               "program header %s cannot span from section %s (0x%" PRIx64 ") to %s (0x%" PRIx64
+               ")",
+               segment->spec ? segment->spec->name : "PT_GNU_RELRO", first->name, first->address,
+               last->name, last->address);
+    diag_note(task, segment->spec ? "give it sections of rising addresses, all loaded or none"
+                                  : "list them by address, or link with -z norelro");
+}
+
 void assign_offsets(Task *task, Link *link) {
     const Config *config = link->config;
     Layout *layout = &link->layout;
@@ -170,8 +220,10 @@ void assign_offsets(Task *task, Link *link) {
         layout->section_table_offset = align_up(place_sections(task, link, false, end), 8);
         layout->file_size =
             layout->section_table_offset + (layout->sections.count + 1) * sizeof(Elf64_Shdr);
-        VEC_EACH (segment, layout->segments)
+        VEC_EACH (segment, layout->segments) {
+            check_span(task, *segment);
             complete_segment(layout, *segment);
+        }
     }
     if (is_checked)
         check_overlap(task, link, IN_FILE);

@@ -127,6 +127,8 @@ static bool is_only_padding(const Link *link, const OutputSection *output) {
 static bool is_needless(const Link *link, const OutputSection *output, bool follows_relro) {
     if (is_only_padding(link, output))
         return !follows_relro;
+    if (output->spec && output->spec->overlay == output->spec)
+        return false; // Even an empty overlay moves dot.
     return !output->has_members && !output->is_referenced && !has_step(output, STEP_ASSIGN) &&
            !has_step(output, STEP_DATA) && !has_step(output, STEP_ASSERT);
 }

@@ -26,6 +26,9 @@ static void cover_named(Task *task, Link *link, OutputSection *output, const cha
     VEC_EACH (segment, link->layout.segments) {
         if (!text_equal((*segment)->spec->name, name))
             continue;
+        // It has no address, so its :phdr only passes the name on to the sections that follow.
+        if ((*segment)->type == PT_LOAD && !(output->flags & SHF_ALLOC))
+            return;
         cover(*segment, output);
         if (!(*segment)->spec->flags)
             (*segment)->flags |= permissions_of(output);
@@ -139,7 +142,7 @@ static void add_notes(Task *task, Link *link) {
             notes = NULL;
             continue;
         }
-        if (!notes || has_own_load_address(output) || notes->last->align != output->align)
+        if (!notes || notes->last->load != output->load || notes->last->align != output->align)
             notes = add_segment(task, link, PT_NOTE, PF_R);
         cover(notes, output);
     }

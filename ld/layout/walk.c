@@ -13,7 +13,9 @@ typedef struct {
     uint64_t digest;
     const OutputSection *previous;
     const Segment *previous_load;
-    uint64_t load_offset; // Load address minus address, which carries on within a region.
+    uint64_t load_offset;      // Load address minus address, which carries on within a region.
+    uint64_t load_end;         // Of the latest loaded section.
+    const OutputSpec *overlay; // The latest one that has had a loaded section.
     uint64_t overlay_start, overlay_end;
 } Walk;
 
@@ -79,11 +81,21 @@ static void check_wrap(const Walk *walk, const OutputSection *output, uint64_t f
                    "section %s at 0x%" PRIx64 " exceeds the address space", output->name, from);
 }
 
+// The description that holds the section's addresses, if there is one.
+static const OutputSpec *placing_spec(const OutputSection *output) {
+    return output->spec && output->spec->overlay ? output->spec->overlay : output->spec;
+}
+
+// The first section that an overlay lists need not be the first that is loaded.
+static bool continues_overlay(const Walk *walk, const OutputSection *output) {
+    return walk->overlay && placing_spec(output) == walk->overlay;
+}
+
 static uint64_t start_of(Walk *walk, const OutputSection *output) {
-    const OutputSpec *spec = output->spec;
+    const OutputSpec *spec = placing_spec(output);
     if (!(output->flags & SHF_ALLOC) || walk->at.link->config->relocatable)
         return 0;
-    if (spec && spec->overlay && spec->overlay != spec)
+    if (continues_overlay(walk, output))
         return walk->overlay_start;
     if (output->region)
         walk->at.dot = output->region->next;
@@ -99,10 +111,10 @@ static uint64_t start_of(Walk *walk, const OutputSection *output) {
 }
 
 static void set_load_address(Walk *walk, OutputSection *output) {
-    const OutputSpec *spec = output->spec;
+    const OutputSpec *spec = placing_spec(output);
     const OutputSection *previous = walk->previous;
-    if (spec && spec->overlay && spec->overlay != spec && previous)
-        walk->load_offset = previous->load_address + previous->size - output->address;
+    if (continues_overlay(walk, output))
+        walk->load_offset = walk->load_end - output->address;
     else if (spec && spec->load_address)
         walk->load_offset = eval(&walk->at, spec->load_address).number - output->address;
     else if (output->load_region)
@@ -139,11 +151,22 @@ static void leave_regions(Walk *walk, const OutputSection *output) {
         occupy(walk, output->load_region, output, output->address + walk->load_offset);
     if (!spec || !spec->overlay)
         return;
-    if (spec->overlay == spec)
+    if (!continues_overlay(walk, output))
         walk->overlay_start = walk->overlay_end = output->address;
+    walk->overlay = spec->overlay;
     walk->at.dot = walk->overlay_end = max_u64(walk->overlay_end, walk->at.dot);
     if (region)
         region->next = walk->overlay_end;
+}
+
+// A wider value will do if it is a negative one, or the same four bytes twice.
+static uint32_t fill_of(const Walk *walk, const Expr *expr) {
+    uint64_t fill = eval(&walk->at, expr).number;
+    uint32_t low = (uint32_t)fill;
+    if (fill != low && fill >> 32 != low && fill != (uint64_t)(int32_t)low && walk->at.reports)
+        source_error(walk->at.task, expr->place, "script-expression",
+                     "a fill pattern has 4 bytes, and 0x%" PRIx64 " needs more", fill);
+    return __builtin_bswap32(low);
 }
 
 static void place_output(Walk *walk, OutputSection *output) {
@@ -153,7 +176,7 @@ static void place_output(Walk *walk, OutputSection *output) {
     walk->at.section = output;
     set_load_address(walk, output);
     if (output->spec && output->spec->fill)
-        output->fill = __builtin_bswap32((uint32_t)eval(&walk->at, output->spec->fill).number);
+        output->fill = fill_of(walk, output->spec->fill);
     bool has_wrapped = false;
     VEC_EACH (step, output->steps) {
         run_step(walk, *step, output);
@@ -164,9 +187,12 @@ static void place_output(Walk *walk, OutputSection *output) {
     // The padding takes up the rest of its page, but the next segment has a new page anyway.
     if (link->synthetic.relro_padding && link->synthetic.relro_padding->section.output == output)
         output->size = align_up(walk->at.dot, link->layout.common_page_size) - output->address;
-    leave_regions(walk, output);
-    if (!(output->flags & SHF_ALLOC))
+    if (output->flags & SHF_ALLOC) {
+        leave_regions(walk, output);
+        walk->load_end = output->load_address + output->size;
+    } else {
         walk->at.dot = dot_before;
+    }
     note(walk, output->address);
     note(walk, output->load_address);
     note(walk, output->size);
