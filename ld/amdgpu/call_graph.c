@@ -195,6 +195,7 @@ void build_call_graph(Task *task, Link *link) {
             !(*function)->has_record && (*function)->kind != NODE_TYPE;
     graph->callees = graph_make(task, graph->functions.count, &graph->calls);
     graph->cycles = graph_components(task, &graph->callees);
+    call_graph_check_wave_sizes(task, link);
 }
 
 const char *call_graph_label(Task *task, const Link *link, const Function *function) {

@@ -82,6 +82,9 @@ void call_graph_infer(Task *task, const Link *link, CallGraph *graph);
 // Gives names and sizes to the nodes that there are.
 void call_graph_name_nodes(const Link *link, CallGraph *graph);
 
+// Warns of a function that kernels of both wave sizes call.
+void call_graph_check_wave_sizes(Task *task, const Link *link);
+
 // For messages and reports.
 const char *call_graph_label(Task *task, const Link *link, const Function *function);
 

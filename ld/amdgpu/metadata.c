@@ -161,12 +161,9 @@ static void place_note(Synthetic *note, const Section *first, Rope *rope) {
     note->section.name = first->name;
     note->section.flags = first->flags & SHF_ALLOC;
     note->section.rule = first->rule;
-    note->section.size = rope->size;
     section_set_state(&note->section, SECTION_LIVE);
-    note->write = write_note;
-    note->state = rope;
-    note->part_count = rope->part_offsets.count - 1;
-    note->part_offsets = rope->part_offsets.items;
+    synthetic_set_parts(note, write_note, rope, rope->part_offsets.items,
+                        rope->part_offsets.count - 1);
 }
 
 static bool has_discarded_note(const Gpu *gpu) {
