@@ -20,3 +20,6 @@ add_install_test(packages dpkg-shlibdeps file)
 add_install_test(clang clang-22 ${llvm}/lib/LLVMgold.so ninja)
 add_install_test(offload clang-22 ${llvm}/bin/clang-linker-wrapper ${llvm}/lib/libomptarget.so)
 add_install_test(gcc /usr/amdgcn-amdhsa/bin/as)
+add_install_test(separate clang-23)
+# Debian has no clang 23, so even CI may skip it.
+set_tests_properties(install/separate PROPERTIES ENVIRONMENT CI=)
