@@ -148,15 +148,14 @@ static Buffer make_json(Task *task, const Link *link, const RowVec *rows) {
     return json;
 }
 
-// Graphviz quotes text as JSON does, but also reads HTML entities in it.
+// Between quotes, Graphviz reads backslashes and HTML entities.
 static void add_dot_text(Task *task, Buffer *dot, const char *text) {
-    Buffer quoted = {0};
-    buffer_add_json(task, &quoted, str_of(printable(task, text)));
-    for (size_t i = 1; i + 1 < quoted.count; i++) {
-        if (quoted.items[i] == '&')
-            buffer_add_text(task, dot, "&amp;");
-        else
-            buffer_add(task, dot, &quoted.items[i], 1);
+    for (const char *at = printable(task, text); *at; at++) {
+        if (*at == '"' || *at == '\\')
+            VEC_PUSH(task, *dot, '\\');
+        VEC_PUSH(task, *dot, *at);
+        if (*at == '&')
+            buffer_add_text(task, dot, "amp;");
     }
 }
 
@@ -220,10 +219,6 @@ void report_kernels(Task *task, Link *link) {
     const Config *config = link->config;
     if (!config_reports_kernels(config))
         return;
-    if (config->relocatable)
-        diag_fail(task, "conflicting-options",
-                  "--print-kernels, --kernel-report and --call-graph cannot be used with -r: a "
-                  "kernel's needs are known only in the final link");
     RowVec rows = {0};
     VEC_EACH (kernel, link->gpu->kernels)
         if (kernel_is_live(kernel))

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,13 +40,21 @@ static void print_message(void *user, const amdgpu_ld_message *message) {
         fprintf(stderr, ">>> --no-warn=%s silences this\n", message->id);
 }
 
+// There may be no memory left, so a long message is cut short. Paths in it stay text.
 void command_error(const char *format, ...) {
+    char text[2 * PATH_MAX];
     va_list args;
     va_start(args, format);
-    fputs("amdgpu-ld: error: ", stderr);
-    vfprintf(stderr, format, args);
-    fputc('\n', stderr);
+    vsnprintf(text, sizeof text, format, args);
     va_end(args);
+    fputs("amdgpu-ld: error: ", stderr);
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) // A C1 control, in UTF-8.
+            fprintf(stderr, "\\xc2\\x%02x", *++at);
+        else
+            fprintf(stderr, *at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
+    }
+    fputc('\n', stderr);
 }
 
 static unsigned usable_cpus(void) {

@@ -29,6 +29,10 @@ static void *field_of(const Use *use) {
     return (char *)use->config + use->option->field;
 }
 
+static const char *unless_empty(const char *value) {
+    return value && *value ? value : NULL;
+}
+
 // Flags and enumerations differ in size; the host is little-endian.
 static void store(const Use *use, void *base, int number) {
     memcpy((char *)base + use->option->field, &number, use->option->field_size);
@@ -36,19 +40,10 @@ static void store(const Use *use, void *base, int number) {
 
 // Null after an error. `also` names a further form that the caller takes.
 static const OptionWord *find_word(Task *task, const Use *use, const char *also) {
-    const OptionWord *words = use->option->words;
-    for (const OptionWord *word = words; word->word; word++)
+    for (const OptionWord *word = use->option->words; word->word; word++)
         if (text_equal(word->word, use->value))
             return word;
-    Buffer expected = {0};
-    buffer_add_text(task, &expected, also);
-    for (const OptionWord *word = words; word->word; word++)
-        buffer_printf(task, &expected, "%s%s",
-                      !expected.count ? ""
-                      : word[1].word  ? ", "
-                                      : " or ",
-                      word->word);
-    reject_value(task, use, buffer_text(task, &expected));
+    reject_value(task, use, option_choices(task, use->option, also));
     return NULL;
 }
 
@@ -236,6 +231,9 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
     case DO_TEXT:
         *(const char **)field_of(use) = value;
         break;
+    case DO_TEXT_OR_NONE:
+        *(const char **)field_of(use) = unless_empty(value);
+        break;
     case DO_APPEND:
         VEC_PUSH(task, *(TextVec *)field_of(use), value);
         break;
@@ -245,7 +243,7 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
         break;
     case DO_REPORT:
         store(use, config, true);
-        *(const char **)((char *)config + option->number) = value;
+        *(const char **)((char *)config + option->number) = unless_empty(value);
         break;
     case DO_MODE:
         store(use, &parser->mode, option->number);

@@ -140,6 +140,7 @@ static void link_now(Task *task, void *arg) {
 
     Link *link = call->link = NEW(task, Link);
     link->config = config;
+    link->script.sysroot = config->sysroot;
     link->lto = ld->lto;
     link->to_memory = call->to_memory;
     if (!run_passes(task, link, &ld->courier))

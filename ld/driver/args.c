@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "driver/actions.h"
 #include "driver/response.h"
+#include "script/lexer.h"
 
 #include <errno.h>
 
@@ -67,6 +68,9 @@ static void report_unknown(Task *task, const ArgParser *parser, const char *argu
     if (text_after(argument, "-Wl,")) {
         diag_error(task, "unknown-option", "unknown argument '%s'", argument);
         diag_note(task, "-Wl, is for the compiler; give the linker what follows it");
+    } else if (strstr(argument, NO_BREAK_SPACE)) {
+        diag_error(task, "unknown-option", "unknown argument '%s'", argument);
+        diag_note(task, "it holds a no-break space (U+00A0); type a plain one");
     } else if (nearest) {
         diag_error(task, "unknown-option", "unknown argument '%s', did you mean '%s%s'", argument,
                    option_label(task, nearest),
@@ -216,6 +220,9 @@ static void check_conflicts(Task *task, const Config *config) {
         {config->relocatable && config->icf, "-r", "--icf"},
         {config->relocatable && config->export_dynamic, "-r", "--export-dynamic"},
         {config->relocatable && config->binary_output, "-r", "--oformat=binary"},
+        {config->relocatable && config->print_kernels, "-r", "--print-kernels"},
+        {config->relocatable && config->kernel_report, "-r", "--kernel-report"},
+        {config->relocatable && config->call_graph, "-r", "--call-graph"},
         {config->shared && config->pie, "-shared", "-pie"},
         {config->strip == STRIP_ALL && config->emit_relocs, "--strip-all", "--emit-relocs"},
     };
@@ -241,6 +248,8 @@ void args_finish(Task *task, ArgParser *parser) {
     Config *config = parser->config;
     report_missing_value(task, parser);
     check_conflicts(task, config);
+    if (config->output && !*config->output)
+        diag_error(task, "bad-option-value", "--output: expected a file name, but got ''");
     if (parser->default_script)
         add_default_script(task, parser);
     if (parser->warn_unresolved) {

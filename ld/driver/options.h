@@ -8,6 +8,7 @@ typedef enum {
     DO_SET,    // Store `number`.
     DO_CHOOSE, // Store the number of the value among `words`.
     DO_TEXT,
+    DO_TEXT_OR_NONE, // An empty value takes the option back.
     DO_APPEND,
     DO_NUMBER,
     DO_PAGE_SIZE,
@@ -93,5 +94,7 @@ const Option *options_nearest(OptionTable table, Str name);
 
 // "-o" or "--output"
 const char *option_label(Task *task, const Option *option);
+// "none, safe or all": the option's words, after `also` unless that is empty.
+const char *option_choices(Task *task, const Option *option, const char *also);
 
 Buffer options_help(Task *task);

@@ -1,9 +1,7 @@
 // Splitting a response file into arguments.
 #include "driver/response.h"
 
-static bool is_space(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
+#include "script/lexer.h"
 
 // A backslash at the end of a line continues it, as in a shell.
 static bool continues_line(Str text, size_t at) {

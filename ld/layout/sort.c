@@ -2,6 +2,7 @@
 #include "layout/sort.h"
 
 #include "base/number.h"
+#include "layout/symbol_order.h"
 
 enum { DEFAULT_PRIORITY = 65536 };
 
@@ -93,83 +94,9 @@ static void sort_by_rules(Task *task, const Link *link) {
     }
 }
 
-typedef struct {
-    const char *name;
-    uint32_t rank;
-    atomic_bool is_found;
-} Wanted;
-
-typedef struct {
-    Link *link;
-    VEC(Wanted *) in_order;
-    StrMap by_name;
-    _Atomic uint32_t *ranks; // By section ordinal; higher comes first, and 0 is not listed.
-} Ordering;
-
-static bool is_space(char c) {
-    return c == ' ' || c == '\t';
-}
-
-// One name a line; # starts a comment line.
-static void read_ordering(Task *task, Ordering *ordering, const Source *source) {
-    const char *text = arena_copy(task, source->text);
-    for (size_t size; *text; text += size + (text[size] != '\0')) {
-        size = strcspn(text, "\r\n");
-        Str name = {text, size};
-        while (name.size && is_space(name.data[0]))
-            name = str_skip(name, 1);
-        while (name.size && is_space(name.data[name.size - 1]))
-            name.size--;
-        if (!name.size || name.data[0] == '#')
-            continue;
-        void **slot = strmap_slot(task, &ordering->by_name, name);
-        if (*slot)
-            continue;
-        Wanted *wanted = *slot = NEW(task, Wanted);
-        wanted->name = arena_copy(task, name);
-        wanted->rank = UINT32_MAX - (uint32_t)ordering->in_order.count;
-        VEC_PUSH(task, ordering->in_order, wanted);
-    }
-}
-
-static void rank_run(Task *task, void *arg, size_t item) {
-    (void)task;
-    Ordering *ordering = arg;
-    const Run *run = &ordering->link->symbol_runs.items[item];
-    const InputFile *file = run->file;
-    for (uint32_t i = run->first; i < run->end; i++) {
-        bool is_local = i < file->first_global;
-        const Symbol *global = is_local ? NULL : file_global(file, i);
-        const Section *section = is_local                         ? file_symbol_section(file, i)
-                                 : global->kind == SYMBOL_DEFINED ? global->section
-                                                                  : NULL;
-        Wanted *wanted = strmap_get(&ordering->by_name, is_local ? str_of(file_symbol_name(file, i))
-                                                                 : symbol_name(global));
-        if (!wanted || !section_is_input(section) || !section_has_address(section) ||
-            section->pieces)
-            continue;
-        wanted->is_found = true;
-        _Atomic uint32_t *rank = &ordering->ranks[section_placed(section)->ordinal];
-        for (uint32_t old = *rank;
-             old < wanted->rank && !atomic_compare_exchange_weak(rank, &old, wanted->rank);) {
-        }
-    }
-}
-
 static int64_t falling_rank(const Section *section, const void *arg) {
-    return -(int64_t)((const Ordering *)arg)->ranks[section->ordinal];
-}
-
-static void rank_sections(Task *task, Ordering *ordering) {
-    Link *link = ordering->link;
-    read_ordering(task, ordering, link->symbol_order);
-    ordering->ranks = NEW_ARRAY(task, _Atomic uint32_t, link->section_count);
-    parallel_for(task, link->symbol_runs.count, link->symbol_count * 50, rank_run, ordering);
-    VEC_EACH (wanted, ordering->in_order)
-        if (!(*wanted)->is_found && !link->config->no_warn_symbol_ordering)
-            diag_warn(task, "symbol-ordering",
-                      "%s: no such symbol in a section that can be ordered: %s",
-                      link->symbol_order->name, (*wanted)->name);
+    _Atomic uint32_t *const *ranks = arg;
+    return -(int64_t)(*ranks)[section->ordinal];
 }
 
 static NumberFn *default_order(const Link *link, const char *name) {
@@ -184,9 +111,7 @@ void sort_members(Task *task, Link *link) {
     sort_by_rules(task, link);
     if (link->config->relocatable)
         return;
-    Ordering ordering = {link};
-    if (link->symbol_order)
-        rank_sections(task, &ordering);
+    _Atomic uint32_t *ranks = link->symbol_order ? symbol_order_ranks(task, link) : NULL;
     VEC_EACH (top, link->layout.steps) {
         OutputSection *output = (*top)->output;
         // Code in .init and .fini runs straight through from one member to the next.
@@ -194,8 +119,8 @@ void sort_members(Task *task, Link *link) {
             continue;
         NumberFn *by_default = default_order(link, output->name);
         VEC_EACH (step, output->steps) {
-            if (ordering.ranks)
-                sort_by(task, &(*step)->members, falling_rank, &ordering);
+            if (ranks)
+                sort_by(task, &(*step)->members, falling_rank, &ranks);
             if (by_default)
                 sort_by(task, &(*step)->members, by_default, NULL);
         }

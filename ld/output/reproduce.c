@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { TAR_BLOCK = 512 };
@@ -102,8 +103,11 @@ static const char *moved_path(Task *task, Archive *archive, const ArgumentPath *
                               const char *path, const InputSpec **memory) {
     if (where->use == PATH_WRITTEN)
         return base_name(path);
+    // A name that is not here is found through -L or the sysroot, which move too.
     if (where->use == PATH_READ)
-        return path[0] == '=' ? path : text_printf(task, "./%s", inner_path(task, archive, path));
+        return path[0] == '/' || file_exists(path)
+                   ? text_printf(task, "./%s", inner_path(task, archive, path))
+                   : path;
     while ((*memory)->kind != INPUT_MEMORY)
         ++*memory;
     path = text_printf(task, "memory/%u-%s", where->index, base_name(path));
@@ -129,6 +133,17 @@ static void add_response(Task *task, Archive *archive, const Config *config) {
     add_file(task, archive, "response.txt", buffer_str(&text));
 }
 
+static void add_input(Task *task, Archive *archive, const char *path, const char *inner) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode)) {
+        add_file(task, archive, inner, file_read(task, path));
+        return;
+    }
+    diag_warn(task, "reproduce-pipe", "--reproduce: %s is a pipe, so it is not in the archive",
+              path);
+    diag_note(task, "it cannot be read twice; use a file");
+}
+
 static Str folder_for(const char *path) {
     Str name = str_of(base_name(path));
     name.size -= str_ends_with(name, STR(".tar")) ? 4 : 0;
@@ -148,7 +163,7 @@ Buffer reproduce_archive(Task *task, const Link *link) {
         const char *inner = inner_path(task, &archive, *path);
         void **slot = strmap_slot(task, &seen, str_of(inner));
         if (!*slot)
-            add_file(task, &archive, inner, file_read(task, *path));
+            add_input(task, &archive, *path, inner);
         *slot = (void *)inner;
     }
     add_zeros(task, &archive.bytes, TAR_BLOCK);

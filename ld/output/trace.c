@@ -52,17 +52,29 @@ static Buffer traced_symbols(Task *task, const Link *link) {
     return out;
 }
 
+// Tabs part the columns, so here they are escaped too.
+static void add_column(Task *task, Buffer *out, const char *text, char end) {
+    for (const char *tab; (tab = strchr(text, '\t')); text = tab + 1) {
+        buffer_add_printable(task, out, (Str){text, (size_t)(tab - text)});
+        buffer_add_text(task, out, "\\x09");
+    }
+    report_add(task, out, text);
+    VEC_PUSH(task, *out, end);
+}
+
 static Buffer extractions(Task *task, const Link *link) {
     Buffer out = {0};
     buffer_add_text(task, &out, "reference\textracted\tsymbol\n");
     VEC_EACH (each, link->objects) {
         const InputFile *file = *each;
-        if (file->extracted_for)
-            report_line(task, &out, "%s\t%s\t%s",
-                        file->extracted_by ? file_label(task, file->extracted_by)
-                                           : file->extracted_by_option,
-                        file_label(task, file),
-                        link_name_label(task, link, file->extracted_for->name));
+        if (!file->extracted_for)
+            continue;
+        add_column(task, &out,
+                   file->extracted_by ? file_label(task, file->extracted_by)
+                                      : file->extracted_by_option,
+                   '\t');
+        add_column(task, &out, file_label(task, file), '\t');
+        add_column(task, &out, link_name_label(task, link, file->extracted_for->name), '\n');
     }
     return out;
 }

@@ -5,8 +5,12 @@
 
 enum { MAX_SHOWN = 60 };
 
-static bool is_space(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
+size_t lexer_blank_size(Str text) {
+    if (text.size == 0 || (uint8_t)text.data[0] < 0x80)
+        return text.size && is_space(text.data[0]);
+    return str_starts_with(text, STR(NO_BREAK_SPACE))   ? 2
+           : str_starts_with(text, STR("\xef\xbb\xbf")) ? 3
+                                                        : 0;
 }
 
 // The kinds of word that may hold `c`.
@@ -24,8 +28,9 @@ SourcePlace lexer_place(const Lexer *lexer) {
     Str text = lexer->source->text;
     size_t at = lexer->at;
     while (at < text.size) {
-        if (is_space(text.data[at])) {
-            at++;
+        size_t blank = lexer_blank_size(str_skip(text, at));
+        if (blank) {
+            at += blank;
         } else if (text.data[at] == '#') {
             while (at < text.size && text.data[at] != '\n' && text.data[at] != '\r')
                 at++;
@@ -56,7 +61,8 @@ Token lexer_peek(const Lexer *lexer, WordKind kind) {
         return (Token){{rest.data + 1, (size_t)(end - rest.data) - 1}, true, place};
     }
     size_t size = 0;
-    while (size < rest.size && (word_kinds(rest.data[size]) & kind))
+    while (size < rest.size && (word_kinds(rest.data[size]) & kind) &&
+           !lexer_blank_size(str_skip(rest, size)))
         size++;
     return (Token){{rest.data, size}, false, place};
 }

@@ -30,6 +30,17 @@ typedef struct {
     uint32_t value;
 } Keyword;
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static inline bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+// The bytes of the white space character that starts `text`, or 0. A no-break space and a byte
+// order mark count too: text that was pasted, or joined from several files, has them and nobody
+// sees them.
+size_t lexer_blank_size(Str text);
+
 // Where the next token starts.
 SourcePlace lexer_place(const Lexer *lexer);
 // From there to the end of the file.

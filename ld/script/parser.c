@@ -18,9 +18,17 @@ Parser parser_start(Task *task, Script *script, const Source *source) {
     return (Parser){.lexer = {task, source}, .task = task, .script = script};
 }
 
-static const char *find_in(Task *task, const TextVec *dirs, const char *name) {
+const char *script_under_sysroot(Task *task, const Script *script, const char *path) {
+    return path[0] == '='
+               ? text_printf(task, "%s%s", script->sysroot ? script->sysroot : "", path + 1)
+               : path;
+}
+
+static const char *find_in(const Parser *parser, const TextVec *dirs, const char *name) {
+    Task *task = parser->task;
     VEC_EACH (dir, *dirs) {
-        const char *path = path_join(task, str_of(*dir), name);
+        const char *path =
+            path_join(task, str_of(script_under_sysroot(task, parser->script, *dir)), name);
         if (file_exists(path))
             return path;
     }
@@ -30,15 +38,15 @@ static const char *find_in(Task *task, const TextVec *dirs, const char *name) {
 static const char *find_included(const Parser *parser, const char *name) {
     const char *path = file_exists(name) ? name : NULL;
     if (!path && parser->library_dirs)
-        path = find_in(parser->task, parser->library_dirs, name);
-    return path ? path : find_in(parser->task, &parser->script->search_dirs, name);
+        path = find_in(parser, parser->library_dirs, name);
+    return path ? path : find_in(parser, &parser->script->search_dirs, name);
 }
 
 static const Source *read_included(Parser *parser, const Inclusion *here) {
     Task *task = parser->task;
     SourcePlace place = lexer_place(&parser->lexer);
     const char *name = lexer_name(&parser->lexer, WORD_PATTERN, "a file name");
-    const char *path = find_included(parser, name);
+    const char *path = find_included(parser, script_under_sysroot(task, parser->script, name));
     if (!path)
         source_fail(task, place, "cannot-open",
                     "cannot find linker script %s here or in a directory given with -L", name);

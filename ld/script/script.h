@@ -195,6 +195,7 @@ typedef struct {
     VEC(PhdrSpec) phdrs;
     VEC(ScriptInput) inputs;
     TextVec search_dirs, externs;
+    const char *sysroot; // From the options, before any script is read. May be null.
     const char *entry, *output;
     bool has_output_format, binary_output; // The first OUTPUT_FORMAT counts.
     VEC(VersionNode) versions;
@@ -210,3 +211,6 @@ void script_parse_versions(Task *task, Script *script, const Source *source);
 void script_parse_dynamic_list(Task *task, Script *script, const Source *source);
 // "name=expression"
 void script_parse_defsym(Task *task, Script *script, const Source *source);
+
+// A leading '=' in a path stands for the sysroot.
+const char *script_under_sysroot(Task *task, const Script *script, const char *path);

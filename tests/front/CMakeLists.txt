@@ -1,7 +1,7 @@
 # Unit tests of the parsers, which need nothing of the link itself.
 set(source ${PROJECT_SOURCE_DIR}/ld)
 file(GLOB script_sources CONFIGURE_DEPENDS ${source}/script/*.c)
-set(options_sources actions.c args.c option_table.c options.c response.c)
+set(options_sources actions.c args.c help.c option_table.c options.c response.c)
 list(TRANSFORM options_sources PREPEND ${source}/driver/)
 
 foreach(unit glob_index options script)
