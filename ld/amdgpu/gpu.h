@@ -51,6 +51,7 @@ typedef struct Gpu {
     bool has_lds;
 
     Synthetic *note;
+    const Section *carrier;  // Holds the output's metadata; null if there is none.
     Symbol *lds_end;         // Null unless the linker defines it.
     uint64_t loose_lds_size; // What code without resource records needs.
     struct CallGraph *graph;

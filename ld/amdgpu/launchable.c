@@ -57,6 +57,18 @@ static void check_left_out(Task *task, const Link *link, const Kernel *kernel) {
                   : text_printf(task, "do not discard %s", kernel->section->name));
 }
 
+// `part` may be null, or left out.
+static void check_loaded(Task *task, const Link *link, const Kernel *kernel, const char *what,
+                         const Section *part) {
+    const OutputSection *output = part ? section_placed(part)->output : NULL;
+    if (!output || (output->load && output->type != SHT_NOBITS))
+        return;
+    diag_warn(task, "unloaded-kernel",
+              "%s: the %s of '%s' is in section %s, whose bytes are not loaded",
+              file_label(task, kernel->file), what, kernel_label(task, link, kernel), output->name);
+    diag_note(task, "put that section in a PT_LOAD, without (NOLOAD) or (INFO)");
+}
+
 static void check_alignment(Task *task, const Link *link, const Kernel *kernel) {
     uint64_t address = section_address(kernel->section, kernel->offset);
     if (address % DESCRIPTOR_ALIGN) {
@@ -151,6 +163,8 @@ static void check_kernel(Task *task, void *arg, size_t item) {
     }
     if (!check_exports(task, link, kernel))
         return;
+    check_loaded(task, link, kernel, "descriptor", kernel->section);
+    check_loaded(task, link, kernel, "code", kernel->code);
     check_alignment(task, link, kernel);
     check_metadata(task, link, kernel);
     if (kernel_has_record(kernel))

@@ -181,6 +181,17 @@ static void check_prefetch_room(Task *task, const Link *link, Image image) {
               last->output->name, design->guard_size);
 }
 
+// Runtimes look for the metadata in PT_NOTE segments, or in sections of the type SHT_NOTE.
+static void check_note_place(Task *task, const Link *link) {
+    const OutputSection *output = link->gpu->carrier ? link->gpu->carrier->output : NULL;
+    if (!output || output->type == SHT_NOTE)
+        return;
+    diag_warn(task, "missing-metadata",
+              "the metadata is in section %s, which is not a note, so runtimes may not find it",
+              output->name);
+    diag_note(task, "give notes an output section of their own: .note : { *(.note) }");
+}
+
 // What matters only to a file that has something to launch.
 static void check_file_form(Task *task, const Link *link) {
     if (!config_is_pic(link->config)) {
@@ -220,8 +231,10 @@ void check_loadable(Task *task, Link *link) {
     bool has_kernels = false;
     VEC_EACH (kernel, link->gpu->kernels)
         has_kernels |= kernel_is_live(kernel);
-    if (has_kernels)
+    if (has_kernels) {
         check_file_form(task, link);
+        check_note_place(task, link);
+    }
     if (has_kernels && link->gpu->processor)
         check_prefetch_room(task, link, image);
     check_launchable(task, link);

@@ -186,11 +186,13 @@ void merge_metadata(Task *task, Link *link) {
         is_changed |= file->is_changed;
     }
     gpu->has_metadata = first || has_discarded_note(gpu);
+    gpu->carrier = first;
     if (!first ||
         (note_count == 1 && !is_changed && first->file->target.flags == link->target.flags))
         return;
 
     place_note(gpu->note, first, make_note(task, &merge));
+    gpu->carrier = &gpu->note->section;
     VEC_EACH (section, gpu->notes)
         if (section_is_live(*section))
             remove_metadata(task, *section);

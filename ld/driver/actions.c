@@ -62,12 +62,13 @@ static void set_number(Task *task, const Use *use) {
         *(OptionalNumber *)field_of(use) = (OptionalNumber){number, true};
 }
 
-static void set_threads(Task *task, const Use *use) {
+// 0 after an error.
+static uint64_t read_count(Task *task, const Use *use) {
     uint64_t number = 0;
-    if (!number_parse_c(str_of(use->value), &number) || number == 0)
-        reject_value(task, use, "a positive number");
-    else
-        use->config->threads = (unsigned)min_u64(number, MAX_THREADS);
+    if (number_parse_c(str_of(use->value), &number) && number)
+        return number;
+    reject_value(task, use, "a positive number");
+    return 0;
 }
 
 static const char *after_hex_prefix(const char *text) {
@@ -251,6 +252,9 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
     case DO_INPUT:
         option_add_input(task, parser, option->number, value, (Str){0});
         break;
+    case DO_LTO_COUNT:
+        read_count(task, use);
+        __attribute__((fallthrough));
     case DO_LTO:
         pass_to_lto(task, use);
         break;
@@ -304,7 +308,7 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
         VEC_PUSH(task, parser->saved_modes, parser->mode);
         break;
     case DO_THREADS:
-        set_threads(task, use);
+        config->threads = (unsigned)min_u64(read_count(task, use), MAX_THREADS);
         break;
     case DO_UNRESOLVED:
         set_unresolved(task, use);

@@ -17,6 +17,7 @@ typedef enum {
     DO_MODE,          // Store `number` in the field of InputMode at `field`.
     DO_INPUT,         // Add an input of kind `number`.
     DO_LTO,           // Pass `text` and the value on to code generation.
+    DO_LTO_COUNT,     // The same, for a number that LLVM divides by.
     DO_SECTION_START, // Of section `text`, or else of the one that the value names.
     DO_ALIAS,         // Of the option called `text`.
     DO_NOTHING,       // It cannot affect an AMDGPU output, if the value is among `words`.
