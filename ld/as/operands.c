@@ -9,12 +9,7 @@ enum { HIGH_HALF_BIT = 0x80 };
 void refuse(Fields *fields, Place place, const char *format, ...) {
     if (fields->fault)
         return;
-    Buffer text = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(fields->as->task, &text, format, args);
-    va_end(args);
-    fields->fault = buffer_text(fields->as->task, &text);
+    fields->fault = STR_FORMATTED(fields->as->task, format).data;
     fields->fault_place = place;
 }
 

@@ -36,45 +36,30 @@ const char *place_label(Assembler *as, Place place) {
     return place.text ? source_place_label(as->task, in_file(place)) : "the command line";
 }
 
-static void report(Assembler *as, Place place, bool error, Buffer *cause) {
-    const char *label = place_label(as, place), *text = buffer_text(as->task, cause);
+static void report(Assembler *as, Place place, bool error, Str cause) {
+    const char *label = place_label(as, place);
     if (error)
-        diag_error(as->task, "bad-assembly", "%s: %s", label, text);
+        diag_error(as->task, "bad-assembly", "%s: %s", label, cause.data);
     else
-        diag_warn(as->task, "doubtful-assembly", "%s: %s", label, text);
+        diag_warn(as->task, "doubtful-assembly", "%s: %s", label, cause.data);
     if (place.text)
         source_show(as->task, in_file(place));
 }
 
 void as_fail(Assembler *as, Place place, const char *format, ...) {
-    Buffer cause = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(as->task, &cause, format, args);
-    va_end(args);
-    report(as, place, true, &cause);
+    report(as, place, true, STR_FORMATTED(as->task, format));
     task_unwind(as->task);
 }
 
 void as_stop(Assembler *as, Place place, const char *format, ...) {
-    Buffer cause = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(as->task, &cause, format, args);
-    va_end(args);
     as->stopped = true;
-    as_fail(as, place, "%s", buffer_text(as->task, &cause));
+    as_fail(as, place, "%s", STR_FORMATTED(as->task, format).data);
 }
 
 void as_warn(Assembler *as, Place place, const char *format, ...) {
     if (as->options->no_warnings || ++as->warnings > MAX_MESSAGES)
         return;
-    Buffer cause = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(as->task, &cause, format, args);
-    va_end(args);
-    report(as, place, as->options->fatal_warnings, &cause);
+    report(as, place, as->options->fatal_warnings, STR_FORMATTED(as->task, format));
     as->errors += as->options->fatal_warnings;
     if (as->warnings == MAX_MESSAGES)
         diag_note(as->task, "further warnings are not shown");

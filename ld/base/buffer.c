@@ -111,11 +111,12 @@ const char *buffer_text(Task *task, Buffer *buffer) {
     return buffer->items;
 }
 
-const char *text_printf(Task *task, const char *format, ...) {
+Str str_vprintf(Task *task, const char *format, va_list args) {
     Buffer buffer = {0};
-    va_list args;
-    va_start(args, format);
     buffer_vprintf(task, &buffer, format, args);
-    va_end(args);
-    return buffer_text(task, &buffer);
+    return (Str){buffer_text(task, &buffer), buffer.count};
+}
+
+const char *text_printf(Task *task, const char *format, ...) {
+    return STR_FORMATTED(task, format).data;
 }

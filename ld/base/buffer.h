@@ -27,3 +27,15 @@ static inline Str buffer_str(const Buffer *buffer) {
 }
 
 const char *text_printf(Task *task, const char *format, ...) PRINTF_LIKE(2);
+// The result is NUL-terminated.
+Str str_vprintf(Task *task, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
+
+// The same, for the arguments after `format` of the function that it stands in.
+#define STR_FORMATTED(task, format)                                                                \
+    ({                                                                                             \
+        va_list args_;                                                                             \
+        va_start(args_, format);                                                                   \
+        Str formatted_ = str_vprintf(task, format, args_);                                         \
+        va_end(args_);                                                                             \
+        formatted_;                                                                                \
+    })

@@ -8,15 +8,6 @@ void diag_append(Task *task, Message *message) {
     task->error_count += message->level == AMDGPU_LD_ERROR;
 }
 
-static void add_formatted(Task *task, Buffer *text, const char *format, va_list args)
-    __attribute__((format(printf, 3, 0)));
-
-static void add_formatted(Task *task, Buffer *text, const char *format, va_list args) {
-    Buffer raw = {0};
-    buffer_vprintf(task, &raw, format, args);
-    buffer_add_printable(task, text, buffer_str(&raw));
-}
-
 static void record(Task *task, amdgpu_ld_level level, const char *id, Buffer text) {
     Message *message = NEW(task, Message);
     *message = (Message){.level = level, .id = id, .text = text, .item = task->item};
@@ -24,38 +15,30 @@ static void record(Task *task, amdgpu_ld_level level, const char *id, Buffer tex
     diag_append(task, message);
 }
 
-// A va_list can be forwarded only from inside the variadic function.
-#define RECORD_FORMATTED(task, level, id, format)                                                  \
-    do {                                                                                           \
-        Buffer text = {0};                                                                         \
-        va_list args;                                                                              \
-        va_start(args, format);                                                                    \
-        add_formatted(task, &text, format, args);                                                  \
-        va_end(args);                                                                              \
-        record(task, level, id, text);                                                             \
-    } while (0)
+static void record_printable(Task *task, amdgpu_ld_level level, const char *id, Str raw) {
+    Buffer text = {0};
+    buffer_add_printable(task, &text, raw);
+    record(task, level, id, text);
+}
 
 void diag_error(Task *task, const char *id, const char *format, ...) {
-    RECORD_FORMATTED(task, AMDGPU_LD_ERROR, id, format);
+    record_printable(task, AMDGPU_LD_ERROR, id, STR_FORMATTED(task, format));
 }
 
 void diag_fail(Task *task, const char *id, const char *format, ...) {
-    RECORD_FORMATTED(task, AMDGPU_LD_ERROR, id, format);
+    record_printable(task, AMDGPU_LD_ERROR, id, STR_FORMATTED(task, format));
     task_unwind(task);
 }
 
 void diag_warn(Task *task, const char *id, const char *format, ...) {
-    RECORD_FORMATTED(task, AMDGPU_LD_WARNING, id, format);
+    record_printable(task, AMDGPU_LD_WARNING, id, STR_FORMATTED(task, format));
 }
 
 void diag_note(Task *task, const char *format, ...) {
     // Built apart, so that the message stays terminated if memory runs out half way.
     Buffer line = {0};
     buffer_add_text(task, &line, "\n>>> ");
-    va_list args;
-    va_start(args, format);
-    add_formatted(task, &line, format, args);
-    va_end(args);
+    buffer_add_printable(task, &line, STR_FORMATTED(task, format));
 
     Buffer *text = &task->last_message->text;
     VEC_RESERVE(task, *text, line.count + 1);

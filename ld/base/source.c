@@ -84,26 +84,16 @@ void source_show(Task *task, SourcePlace place) {
     diag_note(task, "%s^", buffer_text(task, &indent));
 }
 
-static void report(Task *task, SourcePlace place, const char *id, Buffer *cause) {
-    diag_error(task, id, "%s: %s", source_place_label(task, place), buffer_text(task, cause));
+static void report(Task *task, SourcePlace place, const char *id, Str cause) {
+    diag_error(task, id, "%s: %s", source_place_label(task, place), cause.data);
     source_show(task, place);
 }
 
 void source_error(Task *task, SourcePlace place, const char *id, const char *format, ...) {
-    Buffer cause = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(task, &cause, format, args);
-    va_end(args);
-    report(task, place, id, &cause);
+    report(task, place, id, STR_FORMATTED(task, format));
 }
 
 void source_fail(Task *task, SourcePlace place, const char *id, const char *format, ...) {
-    Buffer cause = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(task, &cause, format, args);
-    va_end(args);
-    report(task, place, id, &cause);
+    report(task, place, id, STR_FORMATTED(task, format));
     task_unwind(task);
 }

@@ -11,12 +11,8 @@
 enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256 };
 
 void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
-    Buffer cause = {0};
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(task, &cause, format, args);
-    va_end(args);
-    diag_fail(task, "bad-object", "%s: %s", file_label(task, file), buffer_text(task, &cause));
+    diag_fail(task, "bad-object", "%s: %s", file_label(task, file),
+              STR_FORMATTED(task, format).data);
 }
 
 // Nothing may fail between elf_memory and elf_end. Returns libelf's complaint, or null.
