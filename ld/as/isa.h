@@ -141,8 +141,11 @@ struct OperandRow {
 // instructions.c. Null if the generation has no such instruction; *known says if another has.
 const Instruction *find_instruction(const Assembler *as, Str name, Isa isa, bool *known);
 
-// arguments.c
+// registers.c. False, with nothing consumed, if the token starts no register.
+bool parse_register(Assembler *as, Isa isa, Argument *argument);
 unsigned null_code(Isa isa);
+
+// arguments.c
 void parse_line(Assembler *as, Isa isa, const Instruction *instruction, Line *line);
 
 // operands.c
