@@ -10,7 +10,7 @@ static void parse_value(Assembler *as, Isa isa, Argument *argument, bool between
     } else if (as->token.kind == TOKEN_FLOAT ||
                (token_is(&as->token, "-") && ahead.kind == TOKEN_FLOAT)) {
         argument->kind = ARG_FLOAT;
-        argument->real = parse_float(as);
+        argument->real = parse_float(as, 64);
     } else {
         argument->operand = between_bars ? parse_term(as) : parse_operand_expression(as);
         bool known = operand_is_constant(as, &argument->operand, &argument->integer);
@@ -76,6 +76,7 @@ static Argument parse_counters(Assembler *as, Isa isa) {
         unsigned mask = counters[i].masks[isa];
         int64_t value =
             parse_in_range(as, counters[i].name, 0, (1 << __builtin_popcount(mask)) - 1);
+        argument.integer |= mask;
         for (; mask; mask &= mask - 1, value >>= 1)
             argument.integer &= value & 1 ? UINT64_MAX : ~(uint64_t)(mask & -mask);
         lex_expect(as, ")");

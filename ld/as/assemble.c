@@ -37,12 +37,10 @@ static Str lower_case(Assembler *as, Str name) {
 
 static void run_named(Assembler *as, Str name) {
     Str word = lower_case(as, name);
-    if (run_directive(as, word))
+    if ((!is_skipping(as) && run_macro(as, name)) || run_directive(as, word))
         return;
     if (is_skipping(as))
         lex_skip_statement(as);
-    else if (run_macro(as, name))
-        return;
     else if (word.data[0] == '.')
         as_fail(as, as->statement, "directive '%.*s' is unknown or not supported", STR_ARG(name));
     else

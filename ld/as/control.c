@@ -10,17 +10,23 @@
 // What opening a file counts against MAX_EXPANSION, so that empty files have a limit too.
 enum { FILE_COST = 1024 };
 
-Str parse_argument(Assembler *as) {
-    Token first = as->token;
-    Str text = {first.text.data, 0};
-    for (size_t depth = 0; !lex_at_end(as) && (depth || !token_is(&as->token, ","));) {
-        depth += token_is(&as->token, "(") || token_is(&as->token, "[");
-        depth -= depth && (token_is(&as->token, ")") || token_is(&as->token, "]"));
-        text.size = (size_t)(as->token.text.data - text.data) + as->token.text.size;
-        lex_advance(as);
+static bool is_operator(const Token *token) {
+    return token->kind == TOKEN_SIGN && strchr("+-*/%~!=<>|^&", token->text.data[0]);
+}
+
+Str parse_argument(Assembler *as, bool blank_ends) {
+    Str text = {as->token.text.data, 0};
+    bool joins = true;
+    for (size_t depth = 0; !lex_at_end(as); lex_advance(as)) {
+        const Token *token = &as->token;
+        bool apart = !joins && !is_operator(token) && token->text.data != text.data + text.size;
+        if (!depth && (token_is(token, ",") || (blank_ends && apart)))
+            break;
+        depth += token_is(token, "(") || token_is(token, "[");
+        depth -= depth && (token_is(token, ")") || token_is(token, "]"));
+        text.size = (size_t)(token->text.data - text.data) + token->text.size;
+        joins = is_operator(token);
     }
-    if (first.kind == TOKEN_STRING && text.size == first.text.size)
-        return (Str){text.data + 1, text.size - 2};
     return text;
 }
 
@@ -35,9 +41,9 @@ static bool parse_test(Assembler *as, int test) {
         return blank == (test == IF_B);
     }
     if (test == IF_C || test == IF_NC) {
-        Str first = parse_argument(as);
+        Str first = parse_argument(as, false);
         lex_expect(as, ",");
-        return str_equal(first, parse_argument(as)) == (test == IF_C);
+        return str_equal(first, parse_argument(as, false)) == (test == IF_C);
     }
     int64_t x = parse_constant(as);
     bool holds[] = {[IF_NE] = x != 0, [IF_EQ] = x == 0, [IF_LT] = x < 0,

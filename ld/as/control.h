@@ -15,9 +15,9 @@ const char *parse_included_file(Assembler *as, Str *bytes);
 void charge_expansion(Assembler *as, uint64_t size);
 // Has `text` read after this statement.
 void insert_text(Assembler *as, const Text *text);
-// The text up to a comma outside parentheses, or to the end of the statement. One string alone
-// loses its quotes.
-Str parse_argument(Assembler *as);
+// The text up to a comma outside brackets, or to the end of the statement. With `blank_ends`, also
+// up to a blank that has no operator beside it.
+Str parse_argument(Assembler *as, bool blank_ends);
 
 // False if there is no macro of that name.
 bool run_macro(Assembler *as, Str name);

@@ -22,7 +22,7 @@ void directive_floats(Assembler *as, int size) {
     do {
         Place place = as->token.place;
         uint64_t bits;
-        if (!float_bits(parse_float(as), 8 * (unsigned)size, &bits))
+        if (!float_bits(parse_float(as, 8 * (unsigned)size), 8 * (unsigned)size, &bits))
             as_fail(as, place, "the number is out of range for a %d-bit float", 8 * size);
         section_add(as, as->at.current, &bits, (size_t)size, place);
     } while (lex_accept(as, ","));

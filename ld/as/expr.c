@@ -8,6 +8,9 @@
 
 #include <inttypes.h>
 
+// A variable that waits for a symbol is worked out again at each use, so that work needs a limit.
+enum { VISITS_PER_NODE = 8, SPARE_VISITS = 1 << 25 };
+
 // clang-format off
 typedef enum {
     OP_EITHER, OP_BOTH, OP_EQ, OP_NE, OP_LT, OP_LE, OP_GT, OP_GE, OP_ADD, OP_SUB,
@@ -62,6 +65,7 @@ static uint64_t compute(Operation operation, uint64_t a, uint64_t b) {
 static const Expr *expr_new(Assembler *as, Expr value) {
     Expr *expr = NEW(as->task, Expr);
     *expr = value;
+    as->nodes_made++;
     return expr;
 }
 
@@ -242,6 +246,8 @@ static const char *evaluate_variable(Assembler *as, AsSymbol *symbol, unsigned d
         return NULL;
     if (symbol->evaluating)
         return "a symbol is defined in terms of itself";
+    if (as->nodes_visited > VISITS_PER_NODE * as->nodes_made + SPARE_VISITS)
+        return "variables that wait for other symbols take too many steps; define those above";
     Value value;
     symbol->evaluating = true;
     const char *fault = evaluate(as, symbol->expr, &value, depth + 1);
@@ -297,6 +303,7 @@ static const char *evaluate_binary(Operation operation, Value a, Value b, Value 
 static const char *evaluate(Assembler *as, const Expr *expr, Value *value, unsigned depth) {
     if (depth > MAX_NESTING)
         return "symbols are defined through too long a chain of others";
+    as->nodes_visited++;
     const char *fault = NULL;
     if (expr->kind == EXPR_NUMBER) {
         *value = (Value){.number = expr->number};

@@ -6,13 +6,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-double parse_float(Assembler *as) {
-    bool negative = lex_accept(as, "-");
+// Hexadecimal, binary and character constants count as integers; "010" is ten.
+static bool is_decimal(const Token *token) {
+    return token->kind == TOKEN_FLOAT ||
+           (token->text.data[0] != '\'' && (token->text.size < 2 || token->text.data[1] <= '9'));
+}
+
+double parse_float(Assembler *as, unsigned width) {
+    bool negative = !lex_accept(as, "+") && lex_accept(as, "-");
     Token token = as->token;
     if (token.kind != TOKEN_FLOAT && token.kind != TOKEN_INTEGER)
         lex_unexpected(as, "a number");
-    double number = token.kind == TOKEN_FLOAT ? strtod(arena_copy(as->task, token.text), NULL)
-                                              : (double)token.value;
+    const char *text = arena_copy(as->task, token.text);
+    double number = !is_decimal(&token) ? (double)token.value
+                    : width == 32       ? strtof(text, NULL)
+                                        : strtod(text, NULL);
     lex_advance(as);
     return negative ? -number : number;
 }

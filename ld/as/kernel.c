@@ -85,6 +85,11 @@ static void store_registers(Assembler *as, KernelBlock *kernel) {
                    processor_vgpr_blocks(processor, wave_size, values[NEXT_FREE_VGPR]));
     unsigned extra = processor_extra_sgprs(
         processor, values[RESERVE_VCC], values[RESERVE_FLAT_SCRATCH], values[RESERVE_XNACK_MASK]);
+    // On these the reserved ones do not lie beyond those that code can name.
+    if ((design->generation < GFX8 || processor_has(processor, TRAIT_FIXED_SGPRS)) &&
+        values[NEXT_FREE_SGPR] + extra > design->max_sgprs)
+        as_fail(as, as->block, "too many SGPRs: %s has %u, and %u of them are reserved",
+                processor->name, design->max_sgprs, extra);
     descriptor_set(kernel->descriptor, KD_SGPR_BLOCKS,
                    processor_sgpr_blocks(processor, values[NEXT_FREE_SGPR] + extra));
 
@@ -99,12 +104,15 @@ static void store_registers(Assembler *as, KernelBlock *kernel) {
     descriptor_set(kernel->descriptor, KD_ACCUM_OFFSET, offset / 4 - 1);
 }
 
+static uint64_t field_or_zero(const Assembler *as, const KernelBlock *kernel,
+                              DescriptorField field) {
+    return descriptor_has(as->processor, field) ? descriptor_get(kernel->descriptor, field) : 0;
+}
+
 static void store_user_sgprs(Assembler *as, KernelBlock *kernel) {
     uint64_t implied = 0;
     for (DescriptorField field = 0; field < KD_FIELD_COUNT; field++)
-        if (descriptor_has(as->processor, field))
-            implied +=
-                descriptor_row(field)->user_sgprs * descriptor_get(kernel->descriptor, field);
+        implied += descriptor_row(field)->user_sgprs * field_or_zero(as, kernel, field);
     uint64_t count = kernel->has_value[USER_SGPR_COUNT] ? kernel->values[USER_SGPR_COUNT] : implied;
     DescriptorField field = descriptor_has(as->processor, KD_USER_SGPR_COUNT)
                                 ? KD_USER_SGPR_COUNT
@@ -114,6 +122,21 @@ static void store_user_sgprs(Assembler *as, KernelBlock *kernel) {
                 "%" PRIu64 " user SGPRs: the settings need %" PRIu64 ", and the most is %" PRIu32,
                 count, implied, descriptor_max(field));
     descriptor_set(kernel->descriptor, field, count);
+}
+
+static void check_settings_agree(Assembler *as, const KernelBlock *kernel) {
+    uint64_t length = field_or_zero(as, kernel, KD_PRELOAD_LENGTH);
+    uint64_t end = 4 * (field_or_zero(as, kernel, KD_PRELOAD_OFFSET) + length);
+    uint64_t size = field_or_zero(as, kernel, KD_KERNARG_SIZE);
+    if (length && size && end > size)
+        as_fail(as, as->block,
+                "the preloaded arguments end at byte %" PRIu64
+                ", but .amdhsa_kernarg_size is %" PRIu64,
+                end, size);
+    if (2 * field_or_zero(as, kernel, KD_SHARED_VGPR_COUNT) +
+            field_or_zero(as, kernel, KD_VGPR_BLOCKS) >
+        descriptor_max(KD_VGPR_BLOCKS))
+        as_fail(as, as->block, "too many VGPRs together with .amdhsa_shared_vgpr_count");
 }
 
 static void emit_descriptor(Assembler *as, KernelBlock *kernel) {
@@ -146,6 +169,7 @@ static void end_kernel(Assembler *as, KernelBlock *kernel) {
             as_fail(as, as->block, "the kernel lacks .amdhsa_%s", inputs[input].name);
     store_registers(as, kernel);
     store_user_sgprs(as, kernel);
+    check_settings_agree(as, kernel);
     emit_descriptor(as, kernel);
 }
 

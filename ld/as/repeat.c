@@ -18,6 +18,23 @@ typedef struct {
     uint64_t copies;           // So far, for \+.
 } Body;
 
+// One string alone loses its quotes. No text at all gives `otherwise`.
+static Str parse_value(Assembler *as, Str otherwise) {
+    Token first = as->token;
+    Str text = parse_argument(as, true);
+    if (first.kind == TOKEN_STRING && text.size == first.text.size)
+        return (Str){text.data + 1, text.size - 2};
+    return text.size ? text : otherwise;
+}
+
+// The count of parameters if none has that name.
+static size_t parameter_index(const Body *body, Str name) {
+    size_t i = 0;
+    while (i < body->parameters.count && !str_equal(name, body->parameters.items[i].name))
+        i++;
+    return i;
+}
+
 static bool opens_body(const Token *token, bool macro) {
     if (macro)
         return token_is(token, ".macro");
@@ -51,12 +68,15 @@ static void read_block(Assembler *as, bool macro, Opening opening) {
             as_fail(as, as->statement, "no %s closes this", closer);
         body->lines = (Str){text.data + body->start.offset, as->next.offset - body->start.offset};
         lex_advance(as);
+        Place line = as->token.place;
         for (Token ahead = lex_peek(as); token_is(&ahead, ":"); ahead = lex_peek(as)) {
             lex_advance(as);
             lex_advance(as);
         }
         depth += opens_body(&as->token, macro);
         depth -= token_is(&as->token, closer);
+        if (depth == 0 && as->token.place.offset != line.offset)
+            as_fail(as, line, "a label before %s needs a line of its own", closer);
     }
     Token last = as->token;
     Place after_last = as->next;
@@ -68,7 +88,7 @@ static void read_block(Assembler *as, bool macro, Opening opening) {
 }
 
 // Adds what the backslash before `rest` stands for, and returns how much of `rest` that took.
-static size_t substitute(Assembler *as, Buffer *out, const Body *body, const Parameter *given,
+static size_t substitute(Assembler *as, Buffer *out, const Body *body, const Str *values,
                          Str rest) {
     if (str_starts_with(rest, STR("()")))
         return 2;
@@ -80,23 +100,22 @@ static size_t substitute(Assembler *as, Buffer *out, const Body *body, const Par
     Str name = {rest.data, 0};
     while (name.size < rest.size && is_name_char(rest.data[name.size]))
         name.size++;
-    for (size_t i = 0; i < body->parameters.count; i++) {
-        if (str_equal(name, given[i].name)) {
-            charge_expansion(as, given[i].value.size);
-            buffer_add(as->task, out, given[i].value.data, given[i].value.size);
-            return name.size;
-        }
+    size_t i = parameter_index(body, name);
+    if (i == body->parameters.count) {
+        VEC_PUSH(as->task, *out, '\\');
+        return 0;
     }
-    VEC_PUSH(as->task, *out, '\\');
-    return 0;
+    charge_expansion(as, values[i].size);
+    buffer_add(as->task, out, values[i].data, values[i].size);
+    return name.size;
 }
 
-static void copy_body(Assembler *as, Buffer *out, Body *body, const Parameter *given) {
+static void copy_body(Assembler *as, Buffer *out, Body *body, const Str *values) {
     Str rest = body->lines;
     for (const char *slash; (slash = memchr(rest.data, '\\', rest.size));) {
         buffer_add(as->task, out, rest.data, (size_t)(slash - rest.data));
         rest = str_skip(rest, (size_t)(slash - rest.data) + 1);
-        rest = str_skip(rest, substitute(as, out, body, given, rest));
+        rest = str_skip(rest, substitute(as, out, body, values, rest));
     }
     buffer_add(as->task, out, rest.data, rest.size);
     body->copies++;
@@ -106,7 +125,8 @@ static void insert_copies(Assembler *as, const Body *body, const Buffer *copies)
     if (!copies->count)
         return;
     Text *text = NEW(as->task, Text);
-    *text = (Text){{body->start.text->source.name, buffer_str(copies)}, body->start};
+    *text = (Text){*source_new(as->task, body->start.text->source.name, buffer_str(copies)),
+                   body->start};
     for (size_t at = 0; at < body->lines.size; at = line_after(body->lines, at))
         text->line_count++;
     insert_text(as, text);
@@ -127,18 +147,16 @@ void directive_rept(Assembler *as, int unused) {
 }
 
 static void repeat_by_value(Assembler *as, Body *body, int by_character) {
-    Parameter given = {lex_name(as, "a parameter name")};
-    VEC_PUSH(as->task, body->parameters, given);
+    VEC_PUSH(as->task, body->parameters, (Parameter){lex_name(as, "a parameter name")});
     lex_expect(as, ",");
     Buffer copies = {0};
-    do {
-        Str value = parse_argument(as);
+    for (; !lex_at_end(as); lex_accept(as, ",")) {
+        Str value = parse_value(as, STR(""));
         for (size_t i = 0; i < (by_character ? value.size : 1); i++) {
-            given.value = by_character ? (Str){value.data + i, 1} : value;
             charge_expansion(as, body->lines.size);
-            copy_body(as, &copies, body, &given);
+            copy_body(as, &copies, body, by_character ? &(Str){value.data + i, 1} : &value);
         }
-    } while (lex_accept(as, ","));
+    }
     insert_copies(as, body, &copies);
 }
 
@@ -157,7 +175,7 @@ static void define_macro(Assembler *as, Body *body, int unused) {
             as_fail(as, as->token.place, "a macro takes at most %d parameters", MAX_PARAMETERS);
         Parameter parameter = {lex_name(as, "a parameter name"), STR("")};
         if (lex_accept(as, "="))
-            parameter.value = parse_argument(as);
+            parameter.value = parse_value(as, STR(""));
         VEC_PUSH(as->task, body->parameters, parameter);
     }
     *strmap_slot(as->task, &as->macros, name) = body;
@@ -167,30 +185,39 @@ void directive_macro(Assembler *as, int unused) {
     read_block(as, true, (Opening){define_macro, .variant = unused});
 }
 
-// llvm-mc also splits arguments at blanks. Taking "a b" as one would change the meaning silently.
-static void refuse_blank_separator(Assembler *as) {
-    Token ahead = lex_peek(as);
-    if (as->token.kind != TOKEN_SIGN && ahead.kind != TOKEN_SIGN && ahead.kind != TOKEN_END)
-        as_fail(as, ahead.place, "separate the arguments with commas");
+// Arguments go by position, and after those by name.
+static void parse_call(Assembler *as, const Body *body, Str macro, Str *values) {
+    size_t count = body->parameters.count;
+    for (size_t i = 0; i < count; i++)
+        values[i] = body->parameters.items[i].value;
+    bool by_name = false;
+    for (size_t i = 0; !lex_at_end(as); i++, lex_accept(as, ",")) {
+        Token first = as->token, ahead = lex_peek(as);
+        if (first.kind == TOKEN_NAME && token_is(&ahead, "=")) {
+            by_name = true;
+            if ((i = parameter_index(body, first.text)) == count)
+                as_fail(as, first.place, "macro '%.*s' has no parameter '%.*s'", STR_ARG(macro),
+                        STR_ARG(first.text));
+            lex_advance(as);
+            lex_advance(as);
+        } else if (by_name) {
+            as_fail(as, first.place, "an argument after a named one needs its name too");
+        } else if (i == count) {
+            as_fail(as, first.place, "too many arguments for macro '%.*s'", STR_ARG(macro));
+        }
+        values[i] = parse_value(as, values[i]);
+    }
 }
 
 bool run_macro(Assembler *as, Str name) {
     Body *body = strmap_get(&as->macros, name);
     if (!body)
         return false;
-    Parameter given[MAX_PARAMETERS];
-    for (size_t i = 0; i < body->parameters.count; i++) {
-        given[i] = body->parameters.items[i];
-        refuse_blank_separator(as);
-        Str value = parse_argument(as);
-        given[i].value = value.size ? value : given[i].value;
-        lex_accept(as, ",");
-    }
-    if (!lex_at_end(as))
-        as_fail(as, as->token.place, "too many arguments for macro '%.*s'", STR_ARG(name));
+    Str values[MAX_PARAMETERS];
+    parse_call(as, body, name, values);
     Buffer copy = {0};
     charge_expansion(as, body->lines.size);
-    copy_body(as, &copy, body, given);
+    copy_body(as, &copy, body, values);
     as->macro_calls++;
     insert_copies(as, body, &copy);
     return true;

@@ -9,11 +9,12 @@ size_t line_after(Str text, size_t offset) {
     return offset + (offset < text.size);
 }
 
-static Place original_of(Place copy) {
+static Place original_of(Task *task, Place copy) {
     Str text = copy.text->source.text;
-    size_t line = 0, start = 0;
-    for (size_t next; (next = line_after(text, start)) <= copy.offset && next > start; line++)
-        start = next;
+    size_t line = source_line(task, (SourcePlace){&copy.text->source, copy.offset}) - 1;
+    size_t start = copy.offset;
+    while (start > 0 && text.data[start - 1] != '\n' && text.data[start - 1] != '\r')
+        start--;
 
     Place place = copy.text->origin;
     Str original = place.text->source.text;
@@ -26,14 +27,14 @@ static Place original_of(Place copy) {
     return place;
 }
 
-static SourcePlace in_file(Place place) {
+static SourcePlace in_file(Task *task, Place place) {
     while (place.text->origin.text)
-        place = original_of(place);
+        place = original_of(task, place);
     return (SourcePlace){&place.text->source, place.offset};
 }
 
 const char *place_label(Assembler *as, Place place) {
-    return place.text ? source_place_label(as->task, in_file(place)) : "the command line";
+    return place.text ? source_place_label(as->task, in_file(as->task, place)) : "the command line";
 }
 
 static void report(Assembler *as, Place place, bool error, Str cause) {
@@ -43,7 +44,7 @@ static void report(Assembler *as, Place place, bool error, Str cause) {
     else
         diag_warn(as->task, "doubtful-assembly", "%s: %s", label, cause.data);
     if (place.text)
-        source_show(as->task, in_file(place));
+        source_show(as->task, in_file(as->task, place));
 }
 
 void as_fail(Assembler *as, Place place, const char *format, ...) {

@@ -7,24 +7,27 @@
 
 #include <stdlib.h>
 
-// What a name implies, alone or before a dot.
+// What a name implies, and what else may follow it.
 static const struct {
     const char *name;
+    enum { NOTHING, A_DOT, ANYTHING } goes_on;
     uint32_t type;
     uint64_t flags;
 } well_known[] = {
-    {".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
-    {".rodata", SHT_PROGBITS, SHF_ALLOC},
-    {".data", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE},
-    {".bss", SHT_NOBITS, SHF_ALLOC | SHF_WRITE},
-    {".init_array", SHT_INIT_ARRAY, SHF_ALLOC | SHF_WRITE},
-    {".fini_array", SHT_FINI_ARRAY, SHF_ALLOC | SHF_WRITE},
-    {".preinit_array", SHT_PREINIT_ARRAY, SHF_ALLOC | SHF_WRITE},
-    {".tdata", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
-    {".tbss", SHT_NOBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
-    {".init", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
-    {".fini", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
-    {".note", SHT_NOTE, 0},
+    [KNOWN_TEXT] = {".text", A_DOT, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
+    [KNOWN_RODATA] = {".rodata", A_DOT, SHT_PROGBITS, SHF_ALLOC},
+    [KNOWN_DATA] = {".data", A_DOT, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE},
+    [KNOWN_BSS] = {".bss", A_DOT, SHT_NOBITS, SHF_ALLOC | SHF_WRITE},
+    {".rodata1", NOTHING, SHT_PROGBITS, SHF_ALLOC},
+    {".data1", NOTHING, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE},
+    {".init_array", A_DOT, SHT_INIT_ARRAY, SHF_ALLOC | SHF_WRITE},
+    {".fini_array", A_DOT, SHT_FINI_ARRAY, SHF_ALLOC | SHF_WRITE},
+    {".preinit_array", A_DOT, SHT_PREINIT_ARRAY, SHF_ALLOC | SHF_WRITE},
+    {".tdata", A_DOT, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
+    {".tbss", A_DOT, SHT_NOBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
+    {".init", NOTHING, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
+    {".fini", NOTHING, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
+    {".note", ANYTHING, SHT_NOTE, 0},
 };
 
 // What a whole name implies when no flags are given.
@@ -33,6 +36,7 @@ static const struct {
     uint64_t flags, entry_size;
 } usual_flags[] = {
     {".eh_frame", SHF_ALLOC},
+    {".gcc_except_table", SHF_ALLOC},
     {".debug_str", SHF_MERGE | SHF_STRINGS, 1},
     {".debug_line_str", SHF_MERGE | SHF_STRINGS, 1},
 };
@@ -68,7 +72,8 @@ static AsSection implied_by(Str name, Place place) {
     for (size_t i = 0; i < COUNT(well_known); i++) {
         Str known = str_of(well_known[i].name);
         if (str_starts_with(name, known) &&
-            (name.size == known.size || name.data[known.size] == '.'))
+            (name.size == known.size || well_known[i].goes_on == ANYTHING ||
+             (well_known[i].goes_on == A_DOT && name.data[known.size] == '.')))
             return (AsSection){name, place, well_known[i].type, well_known[i].flags};
     }
     return (AsSection){name, place, SHT_PROGBITS};
@@ -213,7 +218,6 @@ static AsGroup *parse_group(Assembler *as) {
     bool comdat = accept_keyword(as, "comdat");
     void **slot = strmap_slot(as->task, &as->group_names, name);
     if (!*slot) {
-
         AsGroup *group = *slot = NEW(as->task, AsGroup);
         group->signature = symbol_described(as, name, place);
         VEC_PUSH(as->task, as->groups, group);
@@ -225,10 +229,11 @@ static AsGroup *parse_group(Assembler *as) {
 
 // "flags" [, @type [, entry size] [, linked symbol] [, group [, comdat]] [, unique, id]]
 // Returns the unique id.
-static int64_t parse_attributes(Assembler *as, AsSection *section) {
+static int64_t parse_attributes(Assembler *as, AsSection *section, bool *has_type) {
     bool same_group = false;
     section->flags |= parse_flags(as, &same_group);
-    if (lex_accept(as, ","))
+    *has_type = lex_accept(as, ",");
+    if (*has_type)
         section->type = parse_type(as);
     if (section->flags & SHF_MERGE) {
         expect_argument(as, "the entry size that flag M needs");
@@ -260,8 +265,8 @@ static void switch_to(Assembler *as, AsSection *section) {
 void directive_section(Assembler *as, int push) {
     Place place = as->token.place;
     AsSection wanted = implied_by(lex_word(as, "a section name"), place);
-    bool described = lex_accept(as, ",");
-    int64_t unique = described ? parse_attributes(as, &wanted) : -1;
+    bool described = lex_accept(as, ","), has_type = false;
+    int64_t unique = described ? parse_attributes(as, &wanted, &has_type) : -1;
     for (size_t i = 0; !described && i < COUNT(usual_flags); i++) {
         if (str_equal(wanted.name, str_of(usual_flags[i].name))) {
             wanted.flags = usual_flags[i].flags;
@@ -272,8 +277,8 @@ void directive_section(Assembler *as, int push) {
     if (push)
         VEC_PUSH(as->task, as->section_stack, as->at);
     switch_to(as, section);
-    if (described && (section->type != wanted.type || section->flags != wanted.flags ||
-                      section->entry_size != wanted.entry_size))
+    if (described && ((has_type && section->type != wanted.type) ||
+                      section->flags != wanted.flags || section->entry_size != wanted.entry_size))
         as_fail(as, place,
                 "section '%.*s' has another type, flags or entry size at %s; add ',unique,N' to "
                 "make a second one",

@@ -184,6 +184,7 @@ typedef struct {
     StrMap symbol_names, numbered_labels;
     VEC(AsSymbol *) symbols;
     uint64_t temporaries, evaluations;
+    uint64_t nodes_made, nodes_visited; // Of expressions.
     unsigned nesting;
 
     StrMap section_keys, group_names;

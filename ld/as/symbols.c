@@ -176,6 +176,13 @@ void directive_visibility(Assembler *as, int visibility) {
     while (lex_accept(as, ","));
 }
 
+// A type gives way only to a more particular one.
+static unsigned rank_of(uint8_t type) {
+    static const uint8_t ranks[] = {
+        [STT_OBJECT] = 1, [STT_FUNC] = 2, [STT_GNU_IFUNC] = 3, [STT_TLS] = 4, [STT_SECTION] = 5};
+    return ranks[type];
+}
+
 void directive_type(Assembler *as, int unused) {
     static const struct {
         const char *name, *constant;
@@ -200,7 +207,7 @@ void directive_type(Assembler *as, int unused) {
     while (!str_equal(name, str_of(types[i].name)) && !str_equal(name, str_of(types[i].constant)))
         if (++i == COUNT(types))
             as_fail(as, place, "unknown symbol type '%.*s'", STR_ARG(name));
-    if (symbol->type != STT_TLS && symbol->type != STT_SECTION)
+    if (rank_of(types[i].type) > rank_of(symbol->type))
         symbol->type = types[i].type;
     if (str_equal(name, STR("gnu_unique_object"))) {
         symbol->binding = STB_GNU_UNIQUE;
@@ -245,6 +252,7 @@ void directive_common(Assembler *as, int kind) {
     if (kind == SYM_LABEL || (kind == SYM_COMMON && symbol_binding(symbol) == STB_LOCAL)) {
         reserve_in_bss(as, symbol, place, align);
     } else {
+        symbol->size_expr.expr = NULL;
         define(as, symbol, (AsSymbolKind)kind, place);
         symbol->value = align;
     }

@@ -25,19 +25,25 @@ static bool take_triple(Str *text, uint8_t *os_abi) {
 }
 
 static void set_mode(Assembler *as, TargetMode mode, bool on) {
-    if (as->target_id.modes[mode] == SETTING_UNSUPPORTED)
-        diag_warn(as->task, "unsupported-mode", "-mattr: %s has no %s mode",
-                  as->processor ? as->processor->name : "a file without -mcpu",
-                  target_mode_name(mode));
-    else
+    if (as->target_id.modes[mode] != SETTING_UNSUPPORTED) {
         as->target_id.modes[mode] = on ? SETTING_ON : SETTING_OFF;
+    } else if (!as->options->no_warnings) {
+        as->errors += as->options->fatal_warnings;
+        (as->options->fatal_warnings ? diag_error : diag_warn)(
+            as->task, "unsupported-mode", "-mattr: %s has no %s mode",
+            as->processor ? as->processor->name : "a file without -mcpu", target_mode_name(mode));
+    }
 }
 
-static void set_wave_size(Assembler *as, bool wave32) {
-    as->wave32 = wave32;
-    if (as->processor && !processor_has(as->processor, wave32 ? TRAIT_WAVE32 : TRAIT_WAVE64))
+// Turning the chosen size off brings back the default.
+static void set_wave_size(Assembler *as, bool wave32, bool on) {
+    if (on && as->processor && !processor_has(as->processor, wave32 ? TRAIT_WAVE32 : TRAIT_WAVE64))
         diag_fail(as->task, "bad-option", "-mattr: %s has no wave size %d", as->processor->name,
                   wave32 ? 32 : 64);
+    if (on)
+        as->wave32 = wave32;
+    else if (as->wave32 == wave32)
+        as->wave32 = as->processor && processor_has(as->processor, TRAIT_WAVE32);
 }
 
 static void apply_feature(Assembler *as, Str feature) {
@@ -53,10 +59,10 @@ static void apply_feature(Assembler *as, Str feature) {
         as->cu_mode = on;
     else if (str_equal(name, STR("tgsplit")))
         as->tg_split = on;
-    else if (!str_equal(name, STR("wavefrontsize32")) && !str_equal(name, STR("wavefrontsize64")))
+    else if (str_equal(name, STR("wavefrontsize32")) || str_equal(name, STR("wavefrontsize64")))
+        set_wave_size(as, str_ends_with(name, STR("32")), on);
+    else
         diag_fail(as->task, "bad-option", "-mattr: feature '%.*s' is not supported", STR_ARG(name));
-    else if (on)
-        set_wave_size(as, str_ends_with(name, STR("32")));
 }
 
 static const char *version_fault(const Assembler *as, int64_t version) {
@@ -96,6 +102,12 @@ void choose_target(Assembler *as) {
     unsigned generation = as->processor ? processor_generation(as->processor) : 0;
     as->true16 &= generation >= GFX11;
     define_builtin(as, ".amdgcn.gfx_generation_number", generation / 10);
+    if (as->processor && !processor_is_generic(as->processor)) {
+        define_builtin(as, ".amdgcn.gfx_generation_minor",
+                       processor_number(as->processor) >> 4 & 0xf);
+        define_builtin(as, ".amdgcn.gfx_generation_stepping",
+                       processor_number(as->processor) & 0xf);
+    }
     define_builtin(as, ".amdgcn.next_free_vgpr", 0);
     define_builtin(as, ".amdgcn.next_free_sgpr", 0);
 }

@@ -3,6 +3,7 @@
 
 #include "as/lexer.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <yaml.h>
@@ -51,22 +52,37 @@ static yaml_event_type_t next_event(Reader *reader) {
             at_tab ? "indent with spaces, not tabs" : parser->problem);
 }
 
+// C's forms, and "0o17" and "0b11". False if it needs more than 64 bits.
+static bool read_magnitude(const char *digits, uint64_t *number, char **end) {
+    int base = text_after(digits, "0o") ? 8 : text_after(digits, "0b") ? 2 : 0;
+    errno = 0;
+    *number = base && isdigit((unsigned char)digits[2]) ? strtoull(digits + 2, end, base)
+                                                        : strtoull(digits, end, 0);
+    return !errno;
+}
+
 // PAL's register numbers may be followed by a name: "0x2e12 (COMPUTE_PGM_RSRC1)".
 static void classify(Node *node, bool is_key) {
     const char *text = node->text.data;
+    if (!*text && !is_key) {
+        node->kind = NODE_LIST;
+        return;
+    }
     if (text_equal(text, "true") || text_equal(text, "false")) {
         node->kind = NODE_BOOL;
         node->number = text[0] == 't';
         return;
     }
-    const char *digits = text + (text[0] == '-');
-    if (*digits < '0' || *digits > '9')
+    bool negative = text[0] == '-';
+    const char *digits = text + (negative || text[0] == '+');
+    if (!isdigit((unsigned char)digits[*digits == '.']))
         return;
     char *end;
-    errno = 0;
-    node->number = digits > text ? (uint64_t)strtoll(text, &end, 0) : strtoull(text, &end, 0);
-    if (!errno && (!*end || (is_key && text_after(end, " (")))) {
-        node->kind = digits > text && node->number ? NODE_NEGATIVE : NODE_UNSIGNED;
+    if (read_magnitude(digits, &node->number, &end) &&
+        (!negative || node->number <= (uint64_t)1 << 63) &&
+        (!*end || (is_key && text_after(end, " (")))) {
+        node->kind = negative && node->number ? NODE_NEGATIVE : NODE_UNSIGNED;
+        node->number = negative ? -node->number : node->number;
         return;
     }
     node->real = strtod(text, &end);

@@ -58,12 +58,19 @@ static const Position *milestones_of(Task *task, const Source *source) {
     return *source->milestones;
 }
 
-const char *source_place_label(Task *task, SourcePlace place) {
-    const Source *source = place.source;
+static Position position_of(Task *task, SourcePlace place) {
     size_t last = place.offset / MILESTONE_STEP;
-    Position at = advance(milestones_of(task, source)[last], source->text.data,
-                          last * MILESTONE_STEP, place.offset);
-    return text_printf(task, "%s:%zu:%zu", source->name, at.line, at.column);
+    return advance(milestones_of(task, place.source)[last], place.source->text.data,
+                   last * MILESTONE_STEP, place.offset);
+}
+
+size_t source_line(Task *task, SourcePlace place) {
+    return position_of(task, place).line;
+}
+
+const char *source_place_label(Task *task, SourcePlace place) {
+    Position at = position_of(task, place);
+    return text_printf(task, "%s:%zu:%zu", place.source->name, at.line, at.column);
 }
 
 void source_show(Task *task, SourcePlace place) {

@@ -17,6 +17,8 @@ typedef struct {
 // Drops a UTF-8 byte order mark, and fails for UTF-16 or other text with NUL bytes.
 const Source *source_new(Task *task, const char *name, Str bytes);
 
+// The first is 1.
+size_t source_line(Task *task, SourcePlace place);
 // "name:line:column"
 const char *source_place_label(Task *task, SourcePlace place);
 // Adds the line and a caret to the task's latest message.

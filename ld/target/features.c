@@ -2,9 +2,7 @@
 // processor, and the names and processors that LLVM 23 adds.
 #include "target/features.h"
 
-#include <stdlib.h>
-
-// The digits of a processor's name, read as hexadecimal, put the processors in order.
+// Values of processor_number, which put the processors in order.
 typedef struct {
     uint16_t first, last;
 } Span;
@@ -118,7 +116,7 @@ const Feature *feature_by_name(Str name) {
 }
 
 bool feature_is_in(const Feature *feature, const Processor *processor) {
-    unsigned long number = strtoul(text_after(processor->name, "gfx"), NULL, 16);
+    unsigned number = processor_number(processor);
     for (size_t i = 0; i < COUNT(feature->spans); i++)
         if (number >= feature->spans[i].first && number <= feature->spans[i].last)
             return true;

@@ -1,6 +1,8 @@
 // The table of processors, and register arithmetic.
 #include "target/processors.h"
 
+#include <stdlib.h>
+
 enum {
     FAMILY_9 = 0x51,
     FAMILY_9_4 = 0x5f,
@@ -144,6 +146,10 @@ const Processor *processor_by_mach(unsigned mach) {
         if (processors[i].mach == mach)
             return &processors[i];
     return NULL;
+}
+
+unsigned processor_number(const Processor *processor) {
+    return (unsigned)strtoul(text_after(processor->name, "gfx"), NULL, 16);
 }
 
 uint64_t processor_total_vgprs(const Processor *processor, uint64_t vgprs, uint64_t agprs) {

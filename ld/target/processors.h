@@ -83,6 +83,9 @@ static inline unsigned processor_default_wave_size(const Processor *processor) {
     return processor_has(processor, TRAIT_WAVE32) ? 32 : 64;
 }
 
+// The digits of its name, read as hexadecimal: 0x90a, 0x1100. Not for a generic one.
+unsigned processor_number(const Processor *processor);
+
 // VGPRs and AGPRs as the one number that a wave is allocated.
 uint64_t processor_total_vgprs(const Processor *processor, uint64_t vgprs, uint64_t agprs);
 // The SGPRs that the hardware takes above those that the code names.

@@ -46,6 +46,8 @@ echo '.warning "look"' >warns.s
 refuses 'error: warns.s:1:1: look' --fatal-warnings warns.s -o c.o
 test ! -e c.o
 test -z "$("$assembler" --no-warn warns.s -o c.o 2>&1)"
+refuses 'error: -mattr: gfx1100 has no xnack mode' --fatal-warnings -mcpu=gfx1100 -mattr=+xnack -o d.o
+test -z "$("$assembler" --no-warn -mcpu=gfx1100 -mattr=+xnack -o d.o 2>&1 </dev/null)"
 
 echo '.include "self.s"' >self.s
 refuses 'nest more than 100 deep' self.s -o c.o

@@ -83,6 +83,14 @@ static void variables_are_evaluated_once(void **state) {
     expect_part(*state, "x = 0\n.rept 100000\nx = x + 1\n.endr\n.long x", "\n  a0860100\n");
 }
 
+// Each use goes through 450 variables that wait for `later`.
+static void waiting_variables_have_a_limit(void **state) {
+    const char *form =
+        "x = later\n.rept 450\nx = x + 1\n.endr\n.rept %d\n.short x\n.endr\nlater = 1";
+    expect_part(*state, text_printf(*state, form, 1000), "\n  c301c301 ");
+    expect_part(*state, text_printf(*state, form, 30000), "take too many steps");
+}
+
 static void section_numbers_pass_16_bits(void **state) {
     expect_part(*state, ".rept 65300\n.section .s\\+\n.endr\nlast: .quad last",
                 "symbol last info=00 other=0 in=.s65299 ");
@@ -109,6 +117,7 @@ int main(void) {
         cmocka_unit_test(nesting_has_limits),
         cmocka_unit_test(sizes_have_limits),
         cmocka_unit_test(variables_are_evaluated_once),
+        cmocka_unit_test(waiting_variables_have_a_limit),
         cmocka_unit_test(section_numbers_pass_16_bits),
         cmocka_unit_test(damaged_text_is_survived),
     };
