@@ -83,7 +83,10 @@ void choose_target(Assembler *as) {
                   options->triple);
     if (options->processor) {
         if (!(as->processor = processor_by_name(str_of(options->processor))))
-            diag_fail(as->task, "bad-option", "unknown processor '%s'", options->processor);
+            diag_fail(as->task, "bad-option", "unknown processor '%s'%s", options->processor,
+                      strchr(options->processor, ':')
+                          ? "; give modes with -mattr, as in -mattr=+xnack"
+                          : "");
         as->target_id = target_id_of_processor(as->processor);
         as->wave32 = processor_has(as->processor, TRAIT_WAVE32);
         as->true16 = processor_generation(as->processor) < GFX12; // llvm-mc's default.

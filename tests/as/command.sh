@@ -56,6 +56,7 @@ refuses "two inputs: 'a.s' and 'b.s'" a.s b.s
 refuses "option '-show-encoding' is not supported" -show-encoding
 refuses "option '-output-asm-variant=1' is not supported" -output-asm-variant=1
 refuses "option '-mcpu' needs a value" -mcpu
+refuses 'give modes with -mattr' -mcpu=gfx90a:xnack+
 refuses '-filetype=asm is not supported' -filetype=asm
 refuses 'must be 4, 5 or 6' --amdhsa-code-object-version=3
 refuses "'five' is not a code object version" --amdhsa-code-object-version=five
