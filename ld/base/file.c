@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    MAP_FROM = 96 << 10,
+    MAP_FROM = 80 << 10,
     MANY_MAPPINGS = 16384,
     MAP_FROM_WHEN_MANY = 1 << 20,
     STREAM_STEP = 64 << 10,

@@ -33,7 +33,7 @@ static bool is_left_out(const Config *config, const Section *section) {
         return true;
     if (section->flags & SHF_ALLOC)
         return false;
-    return (config->strip != STRIP_NONE && section_is_debug(section)) ||
+    return (config->strip != STRIP_NONE && section->is_debug) ||
            (section->size == 0 && text_equal(section->name, ".note.GNU-stack"));
 }
 
@@ -90,6 +90,8 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
         .flags = (uint32_t)header->sh_flags,
         .type = header->sh_type,
         .align_log2 = (uint8_t)__builtin_ctzll(max_u64(header->sh_addralign, 1)),
+        .is_debug = !(header->sh_flags & SHF_ALLOC) && text_after(name, ".debug"),
+        .is_text = section_name_has_stem(name, ".text"),
         .index = index,
         .entsize = (uint32_t)header->sh_entsize,
     };
@@ -205,8 +207,19 @@ static const char *symbol_fault(InputFile *file, uint32_t index) {
     return NULL;
 }
 
+static void count_label(InputFile *file, uint32_t index) {
+    const ElfSymbol *symbol = &file->elf_symbols[index];
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
+        return;
+    Section *section = file_symbol_section(file, index);
+    if (section && !section->has_labels)
+        section->has_labels = true;
+    file->label_count += section || symbol->st_shndx == SHN_ABS;
+}
+
 void object_parse(Task *task, const Config *config, InputFile *file) {
     Str names = tables_read_headers(task, file);
+    prefetch_range(names.data, min_u64(names.size, (size_t)file->header_count * CACHE_LINE));
     size_t section_count = 0, group_count = 0;
     for (uint32_t i = 1; i < file->header_count; i++) {
         const ElfSection *header = &file->headers[i];
@@ -228,6 +241,8 @@ void object_parse(Task *task, const Config *config, InputFile *file) {
         const char *fault = symbol_fault(file, i);
         if (fault)
             tables_reject(task, file, "symbol '%s': %s", file_symbol_name(file, i), fault);
+        if (i > 0 && i < file->first_global)
+            count_label(file, i);
     }
     file->is_parsed = true;
 }

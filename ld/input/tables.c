@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <libelf.h>
 
-enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256 };
+enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256, MOST_PREFETCHED = 32 << 10 };
 
 void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
     diag_fail(task, "bad-object", "%s: %s", file_label(task, file),
@@ -16,13 +16,18 @@ void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
 }
 
 // Nothing may fail between elf_memory and elf_end. Returns libelf's complaint, or null.
-static const char *ask_libelf(Str bytes, size_t *count, size_t *names) {
+static const char *ask_libelf(Str bytes, const Elf64_Ehdr *header, size_t *count, size_t *names) {
+    // It builds a record for each section that it is shown, and needs them only for extended
+    // counts.
+    bool is_extended = header->e_shnum == 0 || header->e_shstrndx == SHN_XINDEX;
+    *count = header->e_shnum;
     // It takes a writable image, but writes only for calls that are not made here.
-    Elf *elf = elf_memory((char *)bytes.data, bytes.size);
+    Elf *elf = elf_memory((char *)bytes.data, is_extended ? bytes.size : sizeof *header);
     const char *complaint = NULL;
     if (elf && elf_kind(elf) != ELF_K_ELF)
         complaint = "unknown ELF version";
-    else if (!elf || elf_getshdrnum(elf, count) != 0 || elf_getshdrstrndx(elf, names) != 0)
+    else if (!elf || (is_extended && elf_getshdrnum(elf, count) != 0) ||
+             elf_getshdrstrndx(elf, names) != 0)
         complaint = elf_errmsg(-1);
     elf_end(elf);
     return complaint;
@@ -56,7 +61,7 @@ Str tables_read_headers(Task *task, InputFile *file) {
     memcpy(&header, file->bytes.data, sizeof header);
     size_t count = 0, names = 0;
     errno = 0;
-    const char *complaint = ask_libelf(file->bytes, &count, &names);
+    const char *complaint = ask_libelf(file->bytes, &header, &count, &names);
     if (complaint && errno == ENOMEM)
         task_out_of_memory(task);
     if (complaint)
@@ -73,6 +78,7 @@ Str tables_read_headers(Task *task, InputFile *file) {
                       sizeof(ElfSection));
     file->headers = (const ElfSection *)(file->bytes.data + header.e_shoff);
     file->header_count = (uint32_t)count;
+    prefetch_range(file->headers, min_u64(count * sizeof(ElfSection), MOST_PREFETCHED));
 
     uint64_t total = 0;
     for (uint32_t i = 1; i < count; i++) {
@@ -127,9 +133,11 @@ void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
         tables_reject(task, file, "section %" PRIu32 " is a second symbol table", index);
     Str names = tables_strings(task, file, header->sh_link);
     file->names = names.data;
+    file->names_size = (uint32_t)names.size;
     file->elf_symbols = (const ElfSymbol *)tables_contents(file, header).data;
     file->symbol_count = tables_record_count(task, file, index, sizeof(ElfSymbol));
     file->first_global = header->sh_info;
+    prefetch_range(file->elf_symbols, min_u64(header->sh_size, MOST_PREFETCHED));
     check_names(task, file, names, file->elf_symbols, sizeof(ElfSymbol), file->symbol_count);
     if (file->first_global == 0 || file->first_global > file->symbol_count)
         tables_reject(task, file,

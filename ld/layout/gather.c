@@ -15,7 +15,7 @@ static const char *const stems[] = {
 };
 
 enum { LOOK_AHEAD = 12 };
-enum { TEXT_PREFIXES = 6 }; // The first stems, for -z keep-text-section-prefix.
+enum { TEXT_PREFIXES = 6 }; // The stems before .text, for -z keep-text-section-prefix.
 
 typedef struct {
     Task *task;
@@ -37,24 +37,27 @@ static OutputSection *output_named(Gatherer *gatherer, const char *name) {
     return *slot;
 }
 
+static OutputSection *output_of_stem(Gatherer *gatherer, size_t stem) {
+    if (!gatherer->by_stem[stem])
+        gatherer->by_stem[stem] = output_named(gatherer, stems[stem]);
+    return gatherer->by_stem[stem];
+}
+
 static OutputSection *output_for_orphan(Gatherer *gatherer, const Section *section) {
     const Link *link = gatherer->link;
     const char *name = section->name;
     // A later link must be able to drop each of these alone.
     if (link->config->relocatable && (section->group || section->flags & SHF_LINK_ORDER))
         return new_orphan(gatherer, name);
+    bool uses_stems = !link->config->relocatable && !link->script.has_sections;
+    size_t first = link->config->keep_text_section_prefix ? 0 : TEXT_PREFIXES;
+    if (uses_stems && section->is_text && first == TEXT_PREFIXES)
+        return output_of_stem(gatherer, TEXT_PREFIXES);
     if (text_equal(name, "COMMON") && !link->config->relocatable)
         name = ".bss";
-    if (link->config->relocatable || link->script.has_sections || name[0] != '.')
-        return output_named(gatherer, name);
-    for (size_t i = link->config->keep_text_section_prefix ? 0 : TEXT_PREFIXES; i < COUNT(stems);
-         i++) {
-        if (name[1] != stems[i][1] || !section_name_has_stem(name, stems[i]))
-            continue;
-        if (!gatherer->by_stem[i])
-            gatherer->by_stem[i] = output_named(gatherer, stems[i]);
-        return gatherer->by_stem[i];
-    }
+    for (size_t i = first; uses_stems && name[0] == '.' && i < COUNT(stems); i++)
+        if (name[1] == stems[i][1] && section_name_has_stem(name, stems[i]))
+            return output_of_stem(gatherer, i);
     return output_named(gatherer, name);
 }
 
@@ -117,7 +120,7 @@ void gather_sections(Task *task, Link *link) {
         RUN_EACH_SECTION (section, run) {
             // Names lie elsewhere than sections, and each would be a cache miss.
             if (run->file->sections + run->end - section > LOOK_AHEAD &&
-                section_is_live(section + LOOK_AHEAD))
+                !section[LOOK_AHEAD].is_text)
                 prefetch(section[LOOK_AHEAD].name);
             gather(&gatherer, section);
         }

@@ -60,7 +60,7 @@ static void rank_run(Task *task, void *arg, size_t item) {
         Wanted *wanted = strmap_get(&ordering->by_name, is_local ? str_of(file_symbol_name(file, i))
                                                                  : symbol_name(global));
         if (!wanted || !section_is_input(section) || !section_has_address(section) ||
-            section->pieces)
+            section->kind == SECTION_MERGE || section->kind == SECTION_EH_FRAME)
             continue;
         wanted->is_found = true;
         _Atomic uint32_t *rank = &ordering->ranks[section_placed(section)->ordinal];

@@ -17,9 +17,17 @@ typedef struct {
 
 typedef VEC(Run) RunVec;
 
+// Asks for all of a run's sections at once, which is several times quicker than missing them in
+// turn.
+static inline Section *run_first_section(const Run *run) {
+    Section *first = run->file->sections + run->first;
+    prefetch_range(first, (run->end - run->first) * sizeof *first);
+    return first;
+}
+
 #define RUN_EACH_SECTION(section, run)                                                             \
-    for (Section *section = (run)->file->sections + (run)->first;                                  \
-         section < (run)->file->sections + (run)->end; section++)
+    for (Section *section = run_first_section(run); section < (run)->file->sections + (run)->end;  \
+         section++)
 
 // A file as resolution meets it. An archive member is not parsed until it is needed if the
 // archive's index can say what it defines.

@@ -47,6 +47,9 @@ struct Section {
     _Atomic uint8_t state; // SectionState
     bool has_addends : 1;  // RELA, not REL.
     bool is_kept : 1;      // By KEEP.
+    bool is_debug : 1;     // Unloaded and named .debug*.
+    bool is_text : 1;      // Named .text or .text.*. With this, most names are read only once.
+    bool has_labels : 1;   // Local symbols, other than its own, are defined in it.
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
     uint64_t offset;       // In the output section.
@@ -142,10 +145,6 @@ static inline uint64_t section_align(const Section *section) {
 // Only these have a say in tables by ordinal: an output section's anchor has no ordinal of its own.
 static inline bool section_is_input(const Section *section) {
     return section && section->file->kind == FILE_OBJECT;
-}
-
-static inline bool section_is_debug(const Section *section) {
-    return !(section->flags & SHF_ALLOC) && text_after(section->name, ".debug");
 }
 
 // The section that an SHF_LINK_ORDER section describes and shares its fate with; else null.

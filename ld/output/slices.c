@@ -2,7 +2,7 @@
 // can, chunks end on multiples of their size, which lets the file system use large pages.
 #include "output/slices.h"
 
-enum { CHUNK_SIZE = 256 << 10, LOOK_AHEAD = 8 };
+enum { LOOK_AHEAD = 8 };
 
 void slices_add_bytes(Task *task, SliceVec *slices, uint64_t offset, Str bytes) {
     while (bytes.size) {
@@ -197,6 +197,6 @@ void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, cha
                        uint64_t size) {
     uint64_t end = end_of_chunks(chunks, chunks->count);
     memset(image + end, 0, size - end);
-    parallel_for(task, chunks->count, chunks_cost(size), render_in_place,
+    parallel_for(task, chunks->count, size * COST_PER_OUTPUT_BYTE, render_in_place,
                  &(Rendering){link, chunks, image});
 }

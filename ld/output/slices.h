@@ -3,6 +3,8 @@
 
 #include "sections/relocate.h"
 
+enum { CHUNK_SIZE = 256 << 10, COST_PER_OUTPUT_BYTE = 1 };
+
 typedef enum { SLICE_BYTES, SLICE_FILL, SLICE_INPUT, SLICE_PART } SliceKind;
 
 typedef struct {
@@ -42,8 +44,3 @@ void chunk_render(Task *task, const Link *link, const Chunk *chunk, char *to);
 // Renders into `image`, the gaps and the rest up to `size` as zeros.
 void chunks_render_all(Task *task, const Link *link, const ChunkVec *chunks, char *image,
                        uint64_t size);
-
-// What rendering costs, for parallel_for.
-static inline uint64_t chunks_cost(uint64_t size) {
-    return size;
-}

@@ -7,7 +7,7 @@
 #include "output/slices.h"
 #include "synthetic/build_id.h"
 
-enum { MAP_FROM = 8 << 20, STRETCH = 2 << 20, MOST_THREADS_UNMAPPED = 4 };
+enum { LARGE_FILE = 8 << 20, STRETCH = 2 << 20, MOST_THREADS_UNMAPPED = 4 };
 
 typedef struct {
     Link *link;
@@ -65,25 +65,42 @@ static void hash_chunk_in_image(Task *task, void *arg, size_t item) {
     hash_chunk(writer, item, writer->link->image + writer->chunks.items[item].offset);
 }
 
-static void write_chunk(Task *task, void *arg, size_t item) {
-    const Writer *writer = arg;
-    const Chunk *chunk = &writer->chunks.items[item];
-    char *bytes = arena_scratch(task, chunk->size);
-    chunk_render(task, writer->link, chunk, bytes);
+static void render(Task *task, const Writer *writer, size_t chunk, char *to) {
+    chunk_render(task, writer->link, &writer->chunks.items[chunk], to);
     if (writer->hashes)
-        hash_chunk(writer, item, bytes);
-    outfile_write(task, writer->link->file, chunk->offset, bytes, chunk->size);
+        hash_chunk(writer, chunk, to);
 }
 
+// A write that starts or ends off a multiple of CHUNK_SIZE costs a quarter more, since the file
+// system must use small pages. So the end of each chunk waits in the buffer for the next.
 static void write_stretch(Task *task, void *arg, size_t item) {
     const Writer *writer = arg;
     const Chunk *chunks = writer->chunks.items;
     size_t first = writer->stretches.items[item], end = writer->stretches.items[item + 1];
+    uint64_t room = 0;
+    for (size_t i = first; i < end; i++)
+        room = max_u64(room, (i > first ? chunks[i].offset % CHUNK_SIZE : 0) + chunks[i].size);
+    char *buffer = arena_scratch(task, room);
+    uint64_t start = chunks[first].offset; // Of the buffer in the file.
     for (size_t i = first; i < end; i++) {
-        chunk_render(task, writer->link, &chunks[i], writer->mapping + chunks[i].offset);
-        if (writer->hashes)
-            hash_chunk(writer, i, writer->mapping + chunks[i].offset);
+        render(task, writer, i, buffer + (chunks[i].offset - start));
+        uint64_t made = chunks[i].offset + chunks[i].size;
+        uint64_t next = i + 1 < end ? chunks[i + 1].offset : made;
+        uint64_t next_start = i + 1 < end ? next - next % CHUNK_SIZE : made;
+        uint64_t waiting = made > next_start ? made - next_start : 0;
+        outfile_write(task, writer->link->file, start, buffer, made - waiting - start);
+        memmove(buffer, buffer + (made - waiting - start), waiting);
+        memset(buffer + waiting, 0, next - next_start - waiting);
+        start = next_start;
     }
+}
+
+static void map_stretch(Task *task, void *arg, size_t item) {
+    const Writer *writer = arg;
+    const Chunk *chunks = writer->chunks.items;
+    size_t first = writer->stretches.items[item], end = writer->stretches.items[item + 1];
+    for (size_t i = first; i < end; i++)
+        render(task, writer, i, writer->mapping + chunks[i].offset);
     outfile_let_go(writer->link->file, chunks[first].offset,
                    chunks[end - 1].offset + chunks[end - 1].size);
 }
@@ -92,17 +109,15 @@ static void write_file(Task *task, Writer *writer, uint64_t size) {
     Link *link = writer->link;
     const ChunkVec *chunks = &writer->chunks;
     link->file = outfile_create(task, link->output_path, size, !link->config->relocatable);
-    if (size >= MAP_FROM && task->job->threads > MOST_THREADS_UNMAPPED)
+    if (size >= LARGE_FILE && task->job->threads > MOST_THREADS_UNMAPPED)
         writer->mapping = outfile_map(link->file);
-    if (!writer->mapping) {
-        parallel_for(task, chunks->count, chunks_cost(size), write_chunk, writer);
-        return;
-    }
+    uint64_t stretch = size >= LARGE_FILE ? STRETCH : CHUNK_SIZE;
     for (uint32_t i = 0; i <= chunks->count; i++)
         if (i == 0 || i == chunks->count ||
-            chunks->items[i].offset / STRETCH != chunks->items[i - 1].offset / STRETCH)
+            chunks->items[i].offset / stretch != chunks->items[i - 1].offset / stretch)
             VEC_PUSH(task, writer->stretches, i);
-    parallel_for(task, writer->stretches.count - 1, chunks_cost(size), write_stretch, writer);
+    parallel_for(task, writer->stretches.count - 1, size * COST_PER_OUTPUT_BYTE,
+                 writer->mapping ? map_stretch : write_stretch, writer);
 }
 
 void write_image(Task *task, Link *link) {

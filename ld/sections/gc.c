@@ -132,9 +132,7 @@ static bool is_root(const Section *section) {
     if (section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||
         section->type == SHT_PREINIT_ARRAY)
         return true;
-    for (size_t i = 0; !(section->flags & SHF_EXECINSTR && text_after(section->name, ".text")) &&
-                       i < COUNT(stems);
-         i++)
+    for (size_t i = 0; !section->is_text && !section->is_debug && i < COUNT(stems); i++)
         if (section_name_has_stem(section->name, stems[i]))
             return true;
     return false;

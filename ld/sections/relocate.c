@@ -2,6 +2,8 @@
 // checked; unloaded ones, where a dropped target becomes a tombstone; and any section under -r.
 #include "sections/relocate.h"
 
+#include "sections/debug_offsets.h"
+
 #include <inttypes.h>
 
 // One relocation at work.
@@ -13,8 +15,8 @@ typedef struct {
     Referent referent;
     char *field;
     uint64_t address; // Of the field.
-    bool is_debug;
     uint64_t tombstone;
+
 } Site;
 
 static const char *place_of(const Site *site) {
@@ -111,16 +113,8 @@ static inline void apply_loaded(const Site *site) {
     apply(site, target);
 }
 
-// What a debug section holds for a dropped target. In range and location lists, 0 would end the
-// list early.
-static uint64_t tombstone_of(const Section *section) {
-    if (text_equal(section->name, ".debug_loc") || text_equal(section->name, ".debug_ranges"))
-        return 1;
-    return text_equal(section->name, ".debug_names") ? UINT64_MAX : 0;
-}
-
 static void apply_tombstone(const Site *site) {
-    uint64_t value = site->is_debug ? site->tombstone : (uint64_t)site->reloc.addend;
+    uint64_t value = site->section->is_debug ? site->tombstone : (uint64_t)site->reloc.addend;
     memcpy(site->field, &value, site->reloc.row->bytes);
 }
 
@@ -129,7 +123,7 @@ static inline bool is_dropped_for_debugging(const Site *site) {
     const Section *target = site->referent.section;
     if (target ? section_state(target) != SECTION_FOLDED : site->referent.kind >= SYMBOL_COMMON)
         return false;
-    return site->is_debug && !(target && text_equal(site->section->name, ".debug_line"));
+    return site->section->is_debug && !(target && text_equal(site->section->name, ".debug_line"));
 }
 
 static inline void apply_unloaded(const Site *site) {
@@ -155,7 +149,7 @@ static void apply_partial(const Site *site) {
     if (!target || reloc->row->form == AMDGPU_RELOC_NONE)
         return;
     if (!section_has_address(target)) {
-        if (site->is_debug)
+        if (site->section->is_debug)
             apply_tombstone(site);
         return;
     }
@@ -171,51 +165,6 @@ static void apply_partial(const Site *site) {
                "%s: the addend of %s against %s becomes %" PRId64 ", which its field cannot hold",
                place_of(site), reloc->row->name, target->name, addend);
     diag_note(site->task, "refer to a global symbol, or link these objects without -r");
-}
-
-// Whether the site's field takes every address in its target section just as it is.
-static bool holds_any_offset(const Site *site) {
-    const Section *target = site->referent.section;
-    const amdgpu_reloc *row = site->reloc.row;
-    if (!site->section->has_addends || !site->referent.is_section || !target ||
-        site->referent.value || !section_is_live(target) || row->form != AMDGPU_RELOC_ABS ||
-        row->shift || row->bias || row->bytes < sizeof(uint32_t))
-        return false;
-    const Section *placed = section_placed(target);
-    return range_fits(section_address(placed, 0), placed->size,
-                      (uint64_t)amdgpu_reloc_range_of(row).max);
-}
-
-// Most relocations of a large link are here: offsets from one debug section into another, in long
-// rows against one section symbol and often to one string after the next. This takes such a row
-// without looking the symbol up again, and stops at the first record that needs more care.
-static size_t apply_offsets(const Site *site, const SectionRange *range, size_t index, char *to) {
-    const Section *section = site->section, *target = site->referent.section;
-    const ElfReloc *record = section_raw_reloc(section, index);
-    uint32_t symbol = site->reloc.symbol, type = site->reloc.row->type;
-    if (index == range->end_reloc || record->r_symbol != symbol || !holds_any_offset(site))
-        return index;
-    const Piece *piece = target->pieces;
-    bool is_wide = site->reloc.row->bytes == sizeof(uint64_t);
-    uint64_t last_field = range->end - range->start - site->reloc.row->bytes;
-    uint64_t base = section_address(section_placed(target), 0), size = target->size;
-    for (; index < range->end_reloc; index++, record++) {
-        uint64_t field = record->r_offset - range->start, inside = (uint64_t)record->r_addend;
-        if (record->r_symbol != symbol || record->r_type != type || field > last_field ||
-            inside >= size)
-            break;
-        if (piece) {
-            piece = piece[1].offset == inside ? piece + 1 : section_piece_at(target, inside);
-            if (piece->output_offset == PIECE_DEAD)
-                break;
-            inside = inside - piece->offset + piece->output_offset;
-        }
-        if (is_wide)
-            store64(to + field, base + inside);
-        else
-            store32(to + field, (uint32_t)(base + inside));
-    }
-    return index;
 }
 
 // A section with more relocations than its file has sections will look at most of them.
@@ -236,12 +185,16 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
         return;
     uint64_t address = section_address(section, range->start);
     bool is_partial = link->config->relocatable, is_loaded = section->flags & SHF_ALLOC;
-    Site site = {task, link, section, .is_debug = section_is_debug(section)};
-    site.tombstone = site.is_debug ? tombstone_of(section) : 0;
+    Site site = {task, link, section,
+                 .tombstone = section->is_debug ? debug_tombstone(section) : 0};
+    bool has_offsets = section->is_debug && section->has_addends && !is_partial;
     prefetch_locals(section, range->end_reloc - range->first_reloc);
     for (size_t i = range->first_reloc; i < range->end_reloc;) {
         if (is_loaded)
             prefetch_targets(section, i);
+        else if (has_offsets &&
+                 (i = debug_apply_offsets(range, i, site.tombstone, to)) == range->end_reloc)
+            break;
         site.reloc = section_reloc(task, section, i++);
         site.referent = referent_of(section->file, site.reloc.symbol);
         uint64_t offset = site.reloc.offset - range->start;
@@ -250,13 +203,11 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
                       place_of(&site), site.reloc.row->name);
         site.field = to + offset;
         site.address = address + offset;
-        if (is_partial) {
+        if (is_partial)
             apply_partial(&site);
-        } else if (is_loaded) {
+        else if (is_loaded)
             apply_loaded(&site);
-        } else {
+        else
             apply_unloaded(&site);
-            i = apply_offsets(&site, range, i, to);
-        }
     }
 }

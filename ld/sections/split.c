@@ -46,31 +46,54 @@ static void inflate_section(Task *task, Section *section) {
 }
 
 static bool is_zero(const char *at, size_t size) {
-    return !at[0] && memcmp(at, at + 1, size - 1) == 0;
+    return !at[0] && (size == 1 || memcmp(at, at + 1, size - 1) == 0);
+}
+
+// Cuts after each terminator in the whole blocks of `size` bytes, and returns where they end. A
+// branch per string would be mispredicted, so each round writes three pieces and keeps the real
+// ones.
+static size_t cut_blocks(Cutter *cutter, const char *data, size_t size) {
+    enum { BLOCK = 64, AT_ONCE = 3, FETCH_AHEAD = 2048 };
+    size_t at = 0;
+    for (; at + BLOCK <= size; at += BLOCK) {
+        if (cutter->capacity - cutter->count <= BLOCK)
+            make_room(cutter, 2 * cutter->capacity);
+        prefetch(data + min_u64(at + FETCH_AHEAD, size));
+        Piece *piece = cutter->pieces + cutter->count, cut = {0, cutter->initial};
+        uint64_t ends = zero_bytes_in_64(data + at);
+        do {
+#pragma GCC unroll 3
+            for (int i = 0; i < AT_ONCE; i++, ends &= ends - 1) {
+                cut.offset = (uint32_t)at + 1 + (uint32_t)__builtin_ctzll(ends | 1ULL << 63);
+                *piece = cut;
+                piece += ends != 0;
+            }
+        } while (ends);
+        cutter->count = (size_t)(piece - cutter->pieces);
+    }
+    return at;
 }
 
 static void cut_strings(Cutter *cutter, const Section *section) {
-    const char *data = section->data;
-    size_t unit = section->entsize, size = section->size;
-    if (!is_zero(data + size - unit, unit))
-        diag_fail(cutter->task, "bad-object", "%s: string is not null terminated",
-                  section_label(cutter->task, section));
-    for (size_t at = 0; at < size; at += unit) {
-        cut_at(cutter, at);
-        if (unit == 1)
-            at += strlen(data + at);
-        else
-            while (!is_zero(data + at, unit))
-                at += unit;
-    }
+    size_t unit = section->entsize, last = section->size - unit;
+    cut_at(cutter, 0);
+    for (size_t at = unit == 1 ? cut_blocks(cutter, section->data, last) : 0; at < last; at += unit)
+        if (is_zero(section->data + at, unit))
+            cut_at(cutter, at + unit);
+}
+
+static void check_entries(Task *task, const Section *section) {
+    size_t unit = section->entsize;
+    if (section->size % unit)
+        diag_fail(task, "bad-object",
+                  "%s: SHF_MERGE section size (%" PRIu64 ") must be a multiple of sh_entsize (%zu)",
+                  section_label(task, section), section->size, unit);
+    if (section->flags & SHF_STRINGS && !is_zero(section->data + section->size - unit, unit))
+        diag_fail(task, "bad-object", "%s: string is not null terminated",
+                  section_label(task, section));
 }
 
 static void cut_entries(Cutter *cutter, const Section *section) {
-    if (section->size % section->entsize)
-        diag_fail(cutter->task, "bad-object",
-                  "%s: SHF_MERGE section size (%" PRIu64
-                  ") must be a multiple of sh_entsize (%" PRIu32 ")",
-                  section_label(cutter->task, section), section->size, section->entsize);
     if (section->flags & SHF_STRINGS)
         cut_strings(cutter, section);
     else
@@ -97,6 +120,19 @@ static void cut_frames(Cutter *cutter, const Section *section) {
                       section_label(task, section));
 }
 
+static void cut(Task *task, Section *section, bool starts_live) {
+    Cutter cutter = {task, .initial = starts_live ? 0 : PIECE_DEAD};
+    (section->kind == SECTION_MERGE ? cut_entries : cut_frames)(&cutter, section);
+    section->piece_count = (uint32_t)cutter.count;
+    cut_at(&cutter, section->size);
+    section->pieces =
+        memcpy(RAW_ARRAY(task, Piece, cutter.count), cutter.pieces, cutter.count * sizeof(Piece));
+}
+
+void split_late(Task *task, Section *section) {
+    cut(task, section, true);
+}
+
 static void split_section(Task *task, void *arg, Section *section) {
     const Link *link = arg;
     if (section->flags & SHF_COMPRESSED)
@@ -110,14 +146,11 @@ static void split_section(Task *task, void *arg, Section *section) {
     if (section->size >= UINT32_MAX)
         diag_fail(task, "too-large", "%s: a section that is merged must be below 4 GiB",
                   section_label(task, section));
-    bool is_merge = section->kind == SECTION_MERGE;
-    bool starts_live = is_merge && !(link->config->gc_sections && section->flags & SHF_ALLOC);
-    Cutter cutter = {task, .initial = starts_live ? 0 : PIECE_DEAD};
-    (is_merge ? cut_entries : cut_frames)(&cutter, section);
-    section->piece_count = (uint32_t)cutter.count;
-    cut_at(&cutter, section->size);
-    section->pieces =
-        memcpy(RAW_ARRAY(task, Piece, cutter.count), cutter.pieces, cutter.count * sizeof(Piece));
+    bool is_merge = section->kind == SECTION_MERGE, is_loaded = section->flags & SHF_ALLOC;
+    if (is_merge)
+        check_entries(task, section);
+    if (is_loaded || section->size > MOST_BYTES_SPLIT_LATE)
+        cut(task, section, is_merge && !(link->config->gc_sections && is_loaded));
 }
 
 void split_sections(Task *task, Link *link) {

@@ -71,6 +71,10 @@ static void add_definitions(Resolver *resolver, InputFile *file) {
         Symbol *symbol = file_global(file, i);
         symbol_change_flags(symbol, seen, 0);
         precedence_restrict(symbol, ELF64_ST_VISIBILITY(raw->st_other));
+        // Most copies of a template end here, without a look at their section.
+        if (symbol->kind == SYMBOL_DEFINED && ELF64_ST_BIND(raw->st_info) == STB_WEAK &&
+            raw->st_shndx < SHN_LORESERVE)
+            continue;
         if (!is_in_dropped_group(file, i))
             precedence_offer(resolver->task, resolver->link, file, i);
         else if (symbol->kind == SYMBOL_UNSEEN)

@@ -168,9 +168,17 @@ static void scan_section(Site *site) {
 static void scan_run(Task *task, void *arg, size_t item) {
     const Scan *scan = arg;
     Findings findings = {0};
-    RUN_EACH_SECTION (section, &scan->link->section_runs.items[item])
-        if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section))
-            scan_section(&(Site){task, scan->link, &findings, section});
+    const Run *run = &scan->link->section_runs.items[item];
+    const Section **sections = arena_scratch(task, (run->end - run->first) * sizeof *sections);
+    size_t count = 0;
+    RUN_EACH_SECTION (section, run) {
+        if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section)) {
+            sections[count++] = section;
+            prefetch_range(section->relocs, min_u64(section->reloc_count, 16) * sizeof(Elf64_Rel));
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        scan_section(&(Site){task, scan->link, &findings, sections[i]});
     scan->findings[item] = findings;
 }
 

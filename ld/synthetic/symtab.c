@@ -1,10 +1,14 @@
 // Each symbol run is chosen from once. The table then has a part for the null and section symbols,
 // one for each run's locals, and one for each run's globals; the names have the same parts.
+//
+// Kernels in assembly have hundreds of labels each. When nearly all of a file's names are listed,
+// its string table is copied whole, and they are never looked at one by one.
 #include "synthetic/symtab.h"
 
 #include "synthetic/entry.h"
 
 enum { COST_PER_SYMBOL = 15, LOOK_AHEAD = 12 };
+enum { LABELS_PER_UNLISTED_NAME = 8 }; // At least, in a string table that is copied.
 
 typedef struct {
     uint32_t index, name_size;
@@ -16,6 +20,7 @@ typedef struct {
     Local *locals;
     size_t local_count;
     SymbolVec globals;
+    size_t copy; // The part whose names are the file's string table, and which lists its labels.
 } Part;
 
 typedef struct {
@@ -27,6 +32,30 @@ typedef struct {
 
 static bool is_temporary(const char *name) {
     return name[0] == '.' && name[1] == 'L';
+}
+
+static bool is_label(const InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    return ELF64_ST_TYPE(raw->st_info) != STT_SECTION &&
+           (file_symbol_section(file, index) || raw->st_shndx == SHN_ABS);
+}
+
+// No name of anything that is stripped or dropped may get into the output this way.
+static bool copies_names(const Config *config, const Run *run) {
+    const InputFile *file = run->file;
+    size_t others = file->header_count + file->symbol_count - file->label_count;
+    if (file->label_count < others * LABELS_PER_UNLISTED_NAME || file->has_versioned_names ||
+        run->end - run->first + 1 != file->symbol_count || file->output_indices ||
+        config->discard > DISCARD_NONE || config->strip == STRIP_ALL)
+        return false;
+    for (const Section *section = file->sections; section < file->sections + file->section_count;
+         section++)
+        if (section->has_labels ? !section_has_address(section) || section->flags & SHF_MERGE ||
+                                      section->kind != SECTION_PLAIN
+                                : section->flags & SHF_ALLOC && section->type != SHT_NOTE &&
+                                      section->size && !section_has_address(section))
+            return false;
+    return true;
 }
 
 static bool keeps_local(const Config *config, const InputFile *file, uint32_t index) {
@@ -48,7 +77,7 @@ static bool keeps_local(const Config *config, const InputFile *file, uint32_t in
 }
 
 // A file's records are cold each time that a pass comes back to it.
-static void prefetch_locals(const InputFile *file, uint32_t first, uint32_t last) {
+static void prefetch_records(const InputFile *file, uint32_t first, uint32_t last) {
     enum { MOST_BYTES = 8192 };
     prefetch_range(&file->elf_symbols[first],
                    min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
@@ -59,7 +88,7 @@ static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part
     uint32_t end = (uint32_t)min_u64(run->end, file->first_global);
     if (run->first >= end)
         return 0;
-    prefetch_locals(file, run->first, end - 1);
+    prefetch_records(file, run->first, end - 1);
     Local *chosen = arena_scratch(task, (end - run->first) * sizeof *chosen);
     uint64_t bytes = 0;
     size_t count = 0;
@@ -92,7 +121,15 @@ static void choose_from_run(Task *task, void *arg, size_t item) {
     const SymbolVec *symbols = &link->listed[item];
     size_t at[] = {1 + link->symbol_runs.count + item, 1 + item};
     Part parts[] = {{run->file}, {run->file}}; // The globals, then the locals.
-    uint64_t bytes[] = {0, choose_locals(task, link, run, &parts[1])};
+    uint64_t bytes[] = {0, 0};
+    bool is_copied = copies_names(link->config, run);
+    if (is_copied) {
+        parts[0].copy = parts[1].copy = at[1];
+        parts[1].local_count = run->file->label_count;
+        bytes[1] = run->file->names_size;
+    } else {
+        bytes[1] = choose_locals(task, link, run, &parts[1]);
+    }
     bool strips_locals =
         link->config->strip == STRIP_ALL && !config_keeps_relocations(link->config);
     VEC_RESERVE(task, parts[0].globals, symbols->count);
@@ -108,7 +145,7 @@ static void choose_from_run(Task *task, void *arg, size_t item) {
             continue;
         }
         VEC_PUSH(task, parts[is_local].globals, symbol);
-        bytes[is_local] += listed_name(link, symbol).size + 1;
+        bytes[is_local] += is_copied ? 0 : listed_name(link, symbol).size + 1;
     }
     for (size_t i = 0; i < COUNT(parts); i++) {
         table->parts[at[i]] = parts[i];
@@ -150,8 +187,36 @@ static inline char *put(char *to, SymbolEntry entry, bool only_index) {
 
 static void prefetch_part(const Part *part) {
     if (part->local_count)
-        prefetch_locals(part->file, part->locals[0].index,
-                        part->locals[part->local_count - 1].index);
+        prefetch_records(part->file, part->locals[0].index,
+                         part->locals[part->local_count - 1].index);
+}
+
+static void write_copied(const Link *link, const Table *table, const Part *part, char *to,
+                         bool only_index) {
+    const InputFile *file = part->file;
+    uint32_t names = (uint32_t)table->name_offsets[part->copy];
+    SymbolEntry start = {0}; // Of the section that the last label was in.
+    const Section *last = NULL;
+    for (uint32_t i = 1; part->local_count && i < file->first_global; i++) {
+        prefetch((const void *)((uintptr_t)&file->elf_symbols[i] + 16 * CACHE_LINE));
+        if (!is_label(file, i))
+            continue;
+        SymbolEntry entry = {file->elf_symbols[i]};
+        const Section *section = file_symbol_section(file, i);
+        if (section) {
+            if (section != last)
+                entry_place(&start, last = section, 0);
+            entry.record.st_value += start.record.st_value;
+            entry.record.st_shndx = start.record.st_shndx;
+            entry.section_index = start.section_index;
+        }
+        entry.record.st_name += names;
+        to = put(to, entry, only_index);
+    }
+    VEC_EACH (symbol, part->globals) {
+        uint32_t name = names + file->elf_symbols[(*symbol)->index].st_name;
+        to = put(to, entry_of_global(link, *symbol, name), only_index);
+    }
 }
 
 // For .symtab and .symtab_shndx alike.
@@ -161,6 +226,10 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
     const Table *table = self->state;
     const Part *part = &table->parts[item];
     bool only_index = self->section.type == SHT_SYMTAB_SHNDX;
+    if (part->copy) {
+        write_copied(link, table, part, to, only_index);
+        return;
+    }
     if (item == 0) {
         to = put(to, (SymbolEntry){0}, only_index);
         VEC_EACH (output, table->sections) {
@@ -186,6 +255,10 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
                         char *to) {
     (void)task;
     const Part *part = &((const Table *)self->state)->parts[item];
+    if (part->copy) {
+        memcpy(to, part->file->names, part->file->names_size);
+        return;
+    }
     if (item == 0)
         *to = '\0';
     prefetch_part(part);
