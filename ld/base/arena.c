@@ -13,6 +13,8 @@ struct Block {
 enum {
     FIRST_BLOCK = 120 << 10, // Holds a one-kernel link, and is below malloc's mmap threshold.
     HUGE_PAGE = 2 << 20,
+    LEAST_SHARE = 64 << 10,
+    LARGEST_SHARE = 768 << 10,
     LARGEST_BLOCK = 32 << 20,
     OVERHEAD = sizeof(Block) + CACHE_LINE,
 };
@@ -76,9 +78,8 @@ static Block *take_best_spare(Job *job, size_t size) {
     return block;
 }
 
-static Block *take_block(Task *task, size_t size) {
-    Job *job = task->job;
-    pthread_mutex_lock(&job->lock);
+// With the lock held.
+static Block *use_block(Job *job, size_t size) {
     Block *block = take_best_spare(job, size);
     if (!block)
         block = new_block(job, size);
@@ -86,33 +87,49 @@ static Block *take_block(Task *task, size_t size) {
         block->next = job->used_blocks;
         job->used_blocks = block;
     }
-    pthread_mutex_unlock(&job->lock);
-    if (!block)
-        task_out_of_memory(task);
     return block;
 }
 
-static char *first_byte(Block *block, size_t align) {
-    char *at = (char *)(block + 1);
-    return at + (-(uintptr_t)at & (align - 1));
+static Room room_in(Block *block) {
+    return block ? (Room){(char *)(block + 1), (char *)block + block->size} : (Room){0};
+}
+
+// Clearing a huge page takes as long as a small link, so tasks that need little share one.
+static Room share_page(Job *job, size_t size) {
+    Room *shared = &job->shared_room;
+    if ((uintptr_t)shared->end - (uintptr_t)shared->start < size)
+        *shared = room_in(use_block(job, HUGE_PAGE));
+    Room room = {shared->start, shared->start ? shared->start + size : NULL};
+    shared->start = room.end;
+    return room;
+}
+
+static Room find_room(Job *job, size_t arena_size, size_t size, size_t align) {
+    if (split_allocations)
+        return room_in(use_block(job, sizeof(Block) + size + (align > 16 ? align : 0)));
+    if (!job->used_blocks && size + OVERHEAD <= FIRST_BLOCK)
+        return room_in(use_block(job, FIRST_BLOCK));
+    if (arena_size < HUGE_PAGE && size <= LARGEST_SHARE)
+        return share_page(job, align_up(max_u64(size + CACHE_LINE, LEAST_SHARE), CACHE_LINE));
+    size_t wanted = max_u64(size + OVERHEAD, min_u64(arena_size, LARGEST_BLOCK));
+    return room_in(use_block(job, align_up(wanted, HUGE_PAGE)));
 }
 
 void *arena_grow(Task *task, size_t size, size_t align) {
     if (size > SIZE_MAX / 4)
         task_out_of_memory(task);
-    if (split_allocations)
-        return first_byte(take_block(task, sizeof(Block) + size + (align > 16 ? align : 0)), align);
+    pthread_mutex_lock(&task->job->lock);
+    Room room = find_room(task->job, task->arena_size, size, align);
+    pthread_mutex_unlock(&task->job->lock);
+    if (!room.start)
+        task_out_of_memory(task);
+    task->arena_size += (size_t)(room.end - room.start);
 
-    size_t wanted = max_u64(size + OVERHEAD, min_u64(task->arena_size, LARGEST_BLOCK));
-    bool is_first = task->arena_size == 0 && wanted <= FIRST_BLOCK;
-    Block *block = take_block(task, is_first ? FIRST_BLOCK : align_up(wanted, HUGE_PAGE));
-    task->arena_size += block->size;
-
-    char *at = first_byte(block, align);
-    char *end = (char *)block + block->size;
-    if ((size_t)(end - at) - size > (uintptr_t)task->free_end - (uintptr_t)task->free_at) {
+    char *at = room.start + (-(uintptr_t)room.start & (align - 1));
+    size_t left = (size_t)(room.end - at) - size;
+    if (!split_allocations && left > (uintptr_t)task->free_end - (uintptr_t)task->free_at) {
         task->free_at = at + size;
-        task->free_end = end;
+        task->free_end = room.end;
     }
     return at;
 }
@@ -141,6 +158,7 @@ void arena_recycle(Job *job) {
         release_blocks(job, &job->used_blocks);
     job->spare_blocks = job->used_blocks;
     job->used_blocks = NULL;
+    job->shared_room = (Room){0};
 }
 
 void arena_release(Job *job) {

@@ -4,6 +4,7 @@
 
 #include "base/diag.h"
 
+#include <sched.h>
 #include <signal.h>
 
 enum {
@@ -33,7 +34,8 @@ struct Pool {
     Loop *loop;          // Null between loops.
     uint64_t generation; // Counts loops, so that a worker joins each once.
     unsigned busy;
-    bool stopping;
+    bool stopping, starts_elsewhere;
+    cpu_set_t cpus; // Where the caller may run.
     unsigned worker_count;
     Worker *workers;
 };
@@ -75,6 +77,8 @@ static void *serve(void *arg) {
     Worker *worker = arg;
     Pool *pool = worker->pool;
     uint64_t seen = 0;
+    if (pool->starts_elsewhere)
+        sched_setaffinity(0, sizeof pool->cpus, &pool->cpus);
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         if (!pool->loop || seen == pool->generation) {
@@ -94,6 +98,18 @@ static void *serve(void *arg) {
     return NULL;
 }
 
+// A new thread may be queued behind its creator for milliseconds while other CPUs idle. So workers
+// start on those, and then take back the whole set.
+static void start_elsewhere(Pool *pool, pthread_attr_t *attributes) {
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof pool->cpus, &pool->cpus) != 0)
+        return;
+    cpu_set_t others = pool->cpus;
+    CPU_CLR((size_t)here, &others);
+    pool->starts_elsewhere = CPU_COUNT(&others) > 0 &&
+                             pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
+}
+
 static void start_pool(Task *task) {
     Job *job = task->job;
     Pool *pool = NEW(task, Pool);
@@ -108,6 +124,8 @@ static void start_pool(Task *task) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK);
+    start_elsewhere(pool, &attributes);
+
     for (; pool->worker_count < job->threads - 1; pool->worker_count++) {
         Worker *worker = &pool->workers[pool->worker_count];
         *worker = (Worker){.task = {.job = job}, .pool = pool};

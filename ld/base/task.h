@@ -18,12 +18,17 @@ typedef struct Mapping Mapping;
 typedef struct Message Message;
 typedef struct Pool Pool;
 
+typedef struct {
+    char *start, *end;
+} Room;
+
 // What the tasks of one handle share.
 typedef struct {
     amdgpu_ld_hooks hooks;
     pthread_mutex_t lock; // Guards the hooks and the lists.
     Block *used_blocks;
     Block *spare_blocks; // Left by the job before, and still warm.
+    Room shared_room;    // The rest of the block from which small arenas take their memory.
     Cleanup *cleanups;
     Mapping *mappings; // Of files; each has a cleanup too.
     atomic_size_t mapping_count;

@@ -121,9 +121,13 @@ static uint64_t read_member(Walk *walk, uint64_t offset) {
     return align_up(start + size, 2);
 }
 
+static uint32_t load_big32(const char *at) {
+    return __builtin_bswap32(load32(at));
+}
+
 static uint64_t index_number(const Walk *walk, size_t position) {
     const char *at = walk->index.data + position * walk->index_word;
-    return walk->index_word == 4 ? __builtin_bswap32(load32(at)) : __builtin_bswap64(load64(at));
+    return walk->index_word == 4 ? load_big32(at) : __builtin_bswap64(load64(at));
 }
 
 // Gives each member its names. Returns false unless the index lists real members, in their order.
@@ -172,4 +176,24 @@ InputVec archive_members(Task *task, const InputFile *archive) {
         offset = read_member(&walk, offset);
     use_index(&walk);
     return walk.members;
+}
+
+// This runs before anything is checked, and so only keeps inside the file.
+void archive_touch_members(Str archive, size_t start, size_t end) {
+    enum { INDEX = SARMAG + sizeof(struct ar_hdr), WORD = 4, TOUCHED = 2 * CACHE_LINE };
+    if (!str_starts_with(archive, STR(ARMAG "/ ")) || archive.size < INDEX + WORD + TOUCHED)
+        return;
+    const char *offsets = archive.data + INDEX + WORD;
+    size_t count = min_u64(load_big32(offsets - WORD), (archive.size - INDEX) / WORD - 1);
+    size_t first = 0;
+    for (size_t step = power_of_two_above(count + 1) / 2; step; step /= 2)
+        if (first + step <= count && load_big32(offsets + (first + step - 1) * WORD) < start)
+            first += step;
+    end = min_u64(end, archive.size - TOUCHED);
+    for (size_t at; first < count && (at = load_big32(offsets + first * WORD)) < end && at >= start;
+         first++) {
+        (void)((const volatile char *)archive.data)[at];
+        prefetch(archive.data + at + TOUCHED - 1);
+        prefetch(archive.data + at + CACHE_LINE);
+    }
 }

@@ -15,6 +15,7 @@
 
 enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
 enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 };
+enum { ARCHIVE_STRETCH = 1 << 20, COST_PER_STRETCH = 100000 };
 
 // A file on its way in.
 typedef struct {
@@ -73,11 +74,42 @@ static void open_file(Task *task, void *arg, size_t item) {
             open_shared(task, config, pending);
         else
             object_parse(task, config, file);
-    } else if (pending->format == FORMAT_ARCHIVE) {
-        pending->members = archive_members(task, file);
-    } else if (pending->format != FORMAT_TEXT && !put_off(file, pending->format)) {
+    } else if (pending->format != FORMAT_TEXT && pending->format != FORMAT_ARCHIVE &&
+               !put_off(file, pending->format)) {
         reject_format(task, file);
     }
+}
+
+// Some of an archive's bytes.
+typedef struct {
+    Str archive;
+    size_t start;
+} Stretch;
+
+static void touch_stretch(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Stretch *stretch = (const Stretch *)arg + item;
+    archive_touch_members(stretch->archive, stretch->start, stretch->start + ARCHIVE_STRETCH);
+}
+
+static void open_archive(Task *task, void *arg, size_t item) {
+    Pending *pending = ((Pending **)arg)[item];
+    pending->members = archive_members(task, pending->file);
+}
+
+static void open_archives(Task *task, Pending *files, size_t count) {
+    VEC(Pending *) archives = {0};
+    VEC(Stretch) stretches = {0};
+    for (Pending *pending = files; pending < files + count; pending++) {
+        if (pending->format != FORMAT_ARCHIVE)
+            continue;
+        VEC_PUSH(task, archives, pending);
+        for (size_t at = 0; at < pending->file->bytes.size; at += ARCHIVE_STRETCH)
+            VEC_PUSH(task, stretches, (Stretch){pending->file->bytes, at});
+    }
+    uint64_t cost = stretches.count * COST_PER_STRETCH;
+    parallel_for(task, stretches.count, cost, touch_stretch, stretches.items);
+    parallel_for(task, archives.count, cost, open_archive, archives.items);
 }
 
 // Leaves input->file null for a member that is no input at all.
@@ -207,6 +239,7 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
             return;
         }
         open_file(task, batch, item);
+        open_archives(task, &batch->files.items[item], 1);
     }
     if (file->path)
         VEC_PUSH(task, link->files_read, file->path);
@@ -229,6 +262,7 @@ static void load_batch(Task *task, Loader *loader, Batch *batch) {
     VEC_EACH (pending, batch->files)
         cost += pending->library ? COST_PER_LIBRARY : COST_PER_FILE;
     parallel_for(task, batch->files.count, cost, open_file, batch);
+    open_archives(task, batch->files.items, batch->files.count);
     for (size_t i = 0; i < batch->files.count; i++)
         list_file(task, loader, batch, i);
 }

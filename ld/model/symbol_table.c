@@ -92,10 +92,10 @@ void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, s
         size_t size = min_u64(BATCH, count - first);
         uint64_t hashes[BATCH];
         const Symbol *likely[BATCH];
-        for (size_t i = 0; i < size; i++) {
+        for (size_t i = 0; i < size; i++)
             hashes[i] = hash_of(names[first + i]);
+        for (size_t i = 0; i < size; i++)
             prefetch((const void *)slot_at(table, hashes[i]));
-        }
         for (size_t i = 0; i < size; i++)
             if ((likely[i] = likely_symbol(table, hashes[i])))
                 prefetch(likely[i]);

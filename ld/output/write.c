@@ -80,7 +80,8 @@ static void write_stretch(Task *task, void *arg, size_t item) {
     uint64_t room = 0;
     for (size_t i = first; i < end; i++)
         room = max_u64(room, (i > first ? chunks[i].offset % CHUNK_SIZE : 0) + chunks[i].size);
-    char *buffer = arena_scratch(task, room);
+    // With some slack, the next stretch does not outgrow the buffer.
+    char *buffer = arena_scratch(task, room > task->scratch_size ? room + room / 4 : room);
     uint64_t start = chunks[first].offset; // Of the buffer in the file.
     for (size_t i = first; i < end; i++) {
         render(task, writer, i, buffer + (chunks[i].offset - start));
