@@ -108,13 +108,13 @@ static Str pick_version(Task *task, const Link *link, const NoteKey *key) {
     return bytes_of(*best);
 }
 
-// The text follows e_flags, which may be narrower than any one input's.
+// Loaders take the target from e_flags, so the text changes only when --mcpu asks for another.
 static Str pick_target(Task *task, const Link *link, const NoteKey *key) {
     VEC_EACH (value, key->values)
         if (value->section->file->target.flags == link->target.flags)
             return bytes_of(*value);
     Cursor cursor = key->values.items[0];
-    if (!link->gpu->processor)
+    if (!link->config->mcpu)
         return bytes_of(cursor);
 
     const char *triple = "amdgcn-amd-amdhsa-unknown-"; // As clang 23 writes it.
