@@ -100,7 +100,8 @@ static void apply_insertion(Task *task, StepVec *steps, const Insertion *inserti
     StepVec moving = {0};
     VEC_EACH (name, insertion->names) {
         size_t at = position_of(steps, *name);
-        if (at == steps->count)
+        // An orphan may have the name of a section that ONLY_IF_RO or ONLY_IF_RW left out.
+        if (at == steps->count || steps->items[at]->output->is_orphan)
             continue;
         VEC_PUSH(task, moving, steps->items[at]);
         memmove(steps->items + at, steps->items + at + 1, (--steps->count - at) * sizeof(Step *));
