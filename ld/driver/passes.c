@@ -24,15 +24,18 @@
 
 typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
 
+typedef void PassFn(Task *task, Link *link);
+
 typedef struct {
     const char *name;
-    void (*run)(Task *task, Link *link);
+    PassFn *run;
     When when;
+    PassFn *explain; // Still runs if the pass ends with errors.
 } Pass;
 
 static const Pass passes[] = {
     {"read inputs", read_inputs},
-    {"resolve symbols", resolve_symbols},
+    {"resolve symbols", resolve_symbols, .explain = report_inputs},
     {"check bitcode", check_bitcode},
     {"report inputs", report_inputs}, // Early, since it explains links that go on to fail.
     {"compile bitcode", compile_bitcode},
@@ -105,8 +108,13 @@ bool run_passes(Task *task, Link *link, Courier *courier) {
         if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
             continue;
         bool finished = task_run(task, run_pass, &(Turn){link, pass});
-        if (!courier_deliver(courier, task) || !finished)
-            return false;
+        if (courier_deliver(courier, task) && finished)
+            continue;
+        if (finished && pass->explain) {
+            task_run(task, run_pass, &(Turn){link, &(Pass){pass->name, pass->explain}});
+            courier_deliver(courier, task);
+        }
+        return false;
     }
     return true;
 }

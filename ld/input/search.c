@@ -9,18 +9,12 @@ static size_t directory_count(const Link *link) {
            (config->no_search_dirs ? 0 : link->script.search_dirs.count);
 }
 
-// A leading '=' stands for the sysroot.
-static const char *with_sysroot(Task *task, const Link *link, const char *path) {
-    const char *sysroot = link->config->sysroot;
-    return path[0] == '=' ? text_printf(task, "%s%s", sysroot ? sysroot : "", path + 1) : path;
-}
-
 static const char *directory_at(Task *task, const Link *link, size_t index) {
     const TextVec *options = &link->config->library_dirs;
-    return with_sysroot(task, link,
-                        index < options->count
-                            ? options->items[index]
-                            : link->script.search_dirs.items[index - options->count]);
+    return script_under_sysroot(task, &link->script,
+                                index < options->count
+                                    ? options->items[index]
+                                    : link->script.search_dirs.items[index - options->count]);
 }
 
 // The first directory with any of the names wins.
@@ -50,7 +44,7 @@ const char *search_file(Task *task, const Link *link, const char *name) {
 }
 
 const char *search_script_input(Task *task, const Link *link, const ScriptInput *input) {
-    const char *name = with_sysroot(task, link, input->name);
+    const char *name = script_under_sysroot(task, &link->script, input->name);
     const char *beside = path_join(task, path_directory(input->place.source->name), name);
     return file_exists(beside) ? beside : search_file(task, link, name);
 }
