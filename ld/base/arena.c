@@ -2,6 +2,8 @@
 // with it, so blocks start small, move to huge pages early, and are reused by the next job.
 #include "base/arena.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -16,6 +18,9 @@ enum {
     LEAST_SHARE = 64 << 10,
     LARGEST_SHARE = 768 << 10,
     LARGEST_BLOCK = 32 << 20,
+    BLOCKS_PER_ARENA = 64, // From then on they grow with it.
+    SLOW_HUGE_PAGE_NS = 1200000,
+    SLOW_PAGES_TO_GIVE_UP = 2, // In a row.
     OVERHEAD = sizeof(Block) + CACHE_LINE,
 };
 
@@ -31,7 +36,7 @@ static bool is_mapped(const Job *job, size_t size) {
 }
 
 // Huge pages need an aligned address, so this maps more than it needs and trims both ends.
-static void *map_huge_pages(size_t size) {
+static char *map_aligned(size_t size) {
     char *start =
         mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
@@ -40,17 +45,27 @@ static void *map_huge_pages(size_t size) {
     if (head)
         munmap(start, head);
     munmap(start + head + size, HUGE_PAGE - head);
-    madvise(start + head, size, MADV_HUGEPAGE);
     return start + head;
 }
 
-static Block *new_block(Job *job, size_t size) {
-    Block *block = job->hooks.alloc       ? job->hooks.alloc(job->hooks.user, size)
-                   : is_mapped(job, size) ? map_huge_pages(size)
-                                          : malloc(size);
-    if (block)
-        block->size = size;
-    return block;
+// A huge page is several times cheaper than small ones, unless a hypervisor has taken the guest's
+// free huge pages back: then it is several times dearer. Only the clock tells which.
+static Block *map_block(Job *job, size_t size) {
+    char *start = map_aligned(size);
+    if (!start)
+        return NULL;
+    if (job->slow_huge_pages >= SLOW_PAGES_TO_GIVE_UP) {
+        madvise(start, size, MADV_POPULATE_WRITE);
+    } else {
+        madvise(start, size, MADV_HUGEPAGE);
+        uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        *(volatile char *)start = 0;
+        if (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_HUGE_PAGE_NS)
+            job->slow_huge_pages++;
+        else
+            job->slow_huge_pages = 0;
+    }
+    return (Block *)start;
 }
 
 static void release_blocks(Job *job, Block **list) {
@@ -68,7 +83,8 @@ static void release_blocks(Job *job, Block **list) {
 
 static Block *take_best_spare(Job *job, size_t size) {
     Block **best = NULL;
-    for (Block **at = &job->spare_blocks; *at; at = &(*at)->next)
+    for (Block **at = &job->spare_blocks; *at && !(best && (*best)->size == size);
+         at = &(*at)->next)
         if ((*at)->size >= size && (!best || (*at)->size < (*best)->size))
             best = at;
     if (!best)
@@ -78,27 +94,35 @@ static Block *take_best_spare(Job *job, size_t size) {
     return block;
 }
 
-// With the lock held.
-static Block *use_block(Job *job, size_t size) {
-    Block *block = take_best_spare(job, size);
-    if (!block)
-        block = new_block(job, size);
-    if (block) {
-        block->next = job->used_blocks;
-        job->used_blocks = block;
+// Called with the lock held, which it lets go of while the system clears pages.
+static Block *new_block(Job *job, size_t size) {
+    Block *block;
+    if (is_mapped(job, size)) {
+        pthread_mutex_unlock(&job->lock);
+        block = map_block(job, size);
+        pthread_mutex_lock(&job->lock);
+    } else {
+        block = job->hooks.alloc ? job->hooks.alloc(job->hooks.user, size) : malloc(size);
     }
+    if (block)
+        block->size = size;
     return block;
 }
 
-static Room room_in(Block *block) {
-    return block ? (Room){(char *)(block + 1), (char *)block + block->size} : (Room){0};
+static Room take_block(Job *job, size_t size) {
+    Block *block = take_best_spare(job, size);
+    if (!block && !(block = new_block(job, size)))
+        return (Room){0};
+    block->next = job->used_blocks;
+    job->used_blocks = block;
+    return (Room){(char *)(block + 1), (char *)block + block->size};
 }
 
 // Clearing a huge page takes as long as a small link, so tasks that need little share one.
 static Room share_page(Job *job, size_t size) {
     Room *shared = &job->shared_room;
     if ((uintptr_t)shared->end - (uintptr_t)shared->start < size)
-        *shared = room_in(use_block(job, HUGE_PAGE));
+        *shared = take_block(job, HUGE_PAGE);
     Room room = {shared->start, shared->start ? shared->start + size : NULL};
     shared->start = room.end;
     return room;
@@ -106,13 +130,13 @@ static Room share_page(Job *job, size_t size) {
 
 static Room find_room(Job *job, size_t arena_size, size_t size, size_t align) {
     if (split_allocations)
-        return room_in(use_block(job, sizeof(Block) + size + (align > 16 ? align : 0)));
+        return take_block(job, sizeof(Block) + size + (align > 16 ? align : 0));
     if (!job->used_blocks && size + OVERHEAD <= FIRST_BLOCK)
-        return room_in(use_block(job, FIRST_BLOCK));
+        return take_block(job, FIRST_BLOCK);
     if (arena_size < HUGE_PAGE && size <= LARGEST_SHARE)
         return share_page(job, align_up(max_u64(size + CACHE_LINE, LEAST_SHARE), CACHE_LINE));
-    size_t wanted = max_u64(size + OVERHEAD, min_u64(arena_size, LARGEST_BLOCK));
-    return room_in(use_block(job, align_up(wanted, HUGE_PAGE)));
+    size_t least = min_u64(arena_size / BLOCKS_PER_ARENA, LARGEST_BLOCK);
+    return take_block(job, align_up(max_u64(size + OVERHEAD, least), HUGE_PAGE));
 }
 
 void *arena_grow(Task *task, size_t size, size_t align) {
@@ -159,6 +183,7 @@ void arena_recycle(Job *job) {
     job->spare_blocks = job->used_blocks;
     job->used_blocks = NULL;
     job->shared_room = (Room){0};
+    job->slow_huge_pages = 0;
 }
 
 void arena_release(Job *job) {

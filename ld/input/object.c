@@ -207,14 +207,32 @@ static const char *symbol_fault(InputFile *file, uint32_t index) {
     return NULL;
 }
 
-static void count_label(InputFile *file, uint32_t index) {
-    const ElfSymbol *symbol = &file->elf_symbols[index];
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
-        return;
-    Section *section = file_symbol_section(file, index);
-    if (section && !section->has_labels)
-        section->has_labels = true;
-    file->label_count += section || symbol->st_shndx == SHN_ABS;
+static void check_symbol(Task *task, InputFile *file, uint32_t index) {
+    const char *fault = symbol_fault(file, index);
+    if (fault)
+        tables_reject(task, file, "symbol '%s': %s", file_symbol_name(file, index), fault);
+}
+
+static void check_symbols(Task *task, InputFile *file) {
+    uint32_t labels = 0, checked = UINT32_MAX; // The section index of the last label.
+    for (uint32_t i = 0; i < file->first_global; i++) {
+        const ElfSymbol *symbol = &file->elf_symbols[i];
+        bool may_be_label = i > 0 && ELF64_ST_TYPE(symbol->st_info) != STT_SECTION;
+        if (symbol->st_shndx == checked) {
+            labels += may_be_label;
+            continue;
+        }
+        check_symbol(task, file, i);
+        Section *section = may_be_label ? file_symbol_section(file, i) : NULL;
+        labels += section || (may_be_label && symbol->st_shndx == SHN_ABS);
+        if (section) {
+            section->has_labels = true;
+            checked = symbol->st_shndx == SHN_XINDEX ? UINT32_MAX : symbol->st_shndx;
+        }
+    }
+    file->label_count = labels;
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++)
+        check_symbol(task, file, i);
 }
 
 void object_parse(Task *task, const Config *config, InputFile *file) {
@@ -237,12 +255,6 @@ void object_parse(Task *task, const Config *config, InputFile *file) {
     for (uint32_t i = 1; i < file->header_count; i++)
         if (!file->section_at[i])
             read_table(task, file, i);
-    for (uint32_t i = 0; i < file->symbol_count; i++) {
-        const char *fault = symbol_fault(file, i);
-        if (fault)
-            tables_reject(task, file, "symbol '%s': %s", file_symbol_name(file, i), fault);
-        if (i > 0 && i < file->first_global)
-            count_label(file, i);
-    }
+    check_symbols(task, file);
     file->is_parsed = true;
 }

@@ -127,6 +127,17 @@ static bool is_global_binding(unsigned binding) {
     return binding == STB_GLOBAL || binding == STB_WEAK || binding == STB_GNU_UNIQUE;
 }
 
+// Locals may be millions, so they are first checked together, without a branch for each.
+static bool are_sound_locals(const ElfSymbol *symbols, size_t count, size_t names_size) {
+    uint32_t last_name = 0;
+    unsigned infos = 0;
+    for (size_t i = 0; i < count; i++) {
+        last_name = symbols[i].st_name > last_name ? symbols[i].st_name : last_name;
+        infos |= symbols[i].st_info;
+    }
+    return last_name < names_size && ELF64_ST_BIND(infos) == STB_LOCAL;
+}
+
 void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
     const ElfSection *header = &file->headers[index];
     if (file->elf_symbols)
@@ -144,7 +155,8 @@ void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
                       "the symbol table has %" PRIu32 " entries, but its sh_info is %" PRIu32,
                       file->symbol_count, file->first_global);
 
-    for (uint32_t i = 0; i < file->symbol_count; i++) {
+    bool skips_locals = are_sound_locals(file->elf_symbols, file->first_global, names.size);
+    for (uint32_t i = skips_locals ? file->first_global : 0; i < file->symbol_count; i++) {
         const ElfSymbol *symbol = &file->elf_symbols[i];
         unsigned binding = ELF64_ST_BIND(symbol->st_info);
         if (symbol->st_name >= names.size)

@@ -7,14 +7,14 @@
 #include "synthetic/name_hash.h"
 #include "synthetic/symver.h"
 
-enum { SYMBOLS_PER_PART = 4096, LOOK_AHEAD = 12, COST_PER_HASH = 100 };
+enum { SYMBOLS_PER_PART = 4096, NAMES_PER_ITEM = 64, LOOK_AHEAD = 12, COST_PER_HASH = 100 };
 
 typedef struct {
     Link *link;
     uint64_t *firsts;       // By symbol run: its first entry in `in_order`.
     uint64_t *name_offsets; // By part of .dynstr: the symbol runs, after one for `strings`.
     DynamicSymbol *in_order, *sorted;
-    size_t count;
+    size_t count, runs_per_item;
     atomic_size_t defined_count;
     Str strings;
 } Dynamic;
@@ -59,9 +59,7 @@ static void hash_names(DynamicSymbol *entries, size_t count) {
 }
 
 // Name offsets count from the end of `strings`, which may still grow.
-static void collect_run(Task *task, void *arg, size_t item) {
-    (void)task;
-    Dynamic *dynamic = arg;
+static void collect_run(const Dynamic *dynamic, size_t item) {
     const SymbolVec *symbols = &dynamic->link->listed[item];
     DynamicSymbol *entries = dynamic->in_order + dynamic->firsts[item];
     size_t count = dynamic->firsts[item + 1] - dynamic->firsts[item];
@@ -75,7 +73,18 @@ static void collect_run(Task *task, void *arg, size_t item) {
             name += symbol->name_size + 1;
         }
     }
-    hash_names(entries, count);
+}
+
+// Runs with few exports go together, to fill the lanes of the hash.
+static void collect_runs(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Dynamic *dynamic = arg;
+    size_t first = item * dynamic->runs_per_item;
+    size_t end = min_u64(first + dynamic->runs_per_item, dynamic->link->symbol_runs.count);
+    for (size_t run = first; run < end; run++)
+        collect_run(dynamic, run);
+    hash_names(dynamic->in_order + dynamic->firsts[first],
+               dynamic->firsts[end] - dynamic->firsts[first]);
 }
 
 static void number_part(Task *task, void *arg, size_t item) {
@@ -161,7 +170,9 @@ void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
     dynamic->count = sizes_to_offsets(dynamic->firsts, runs, 0);
     sizes_to_offsets(dynamic->name_offsets + 1, runs, 0);
     dynamic->in_order = RAW_ARRAY(task, DynamicSymbol, dynamic->count);
-    parallel_for(task, runs, dynamic->count * COST_PER_HASH, collect_run, dynamic);
+    size_t step = dynamic->runs_per_item = 1 + runs * NAMES_PER_ITEM / (dynamic->count + 1);
+    parallel_for(task, (runs + step - 1) / step, dynamic->count * COST_PER_HASH, collect_runs,
+                 dynamic);
 
     dynamic->sorted =
         hash_order_symbols(task, link, dynamic->in_order, dynamic->count, dynamic->defined_count);

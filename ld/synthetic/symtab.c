@@ -191,27 +191,35 @@ static void prefetch_part(const Part *part) {
                          part->locals[part->local_count - 1].index);
 }
 
+// Lists the labels from `*index` on that are in one section, and moves past them.
+static ElfSymbol *copy_labels(const InputFile *file, uint32_t *index, uint32_t names,
+                              ElfSymbol *to) {
+    const ElfSymbol *first = &file->elf_symbols[*index], *label = first;
+    SymbolEntry placed = entry_of_local(file, *index, 0);
+    uint64_t moved = placed.record.st_value - first->st_value;
+    uint16_t from = first->st_shndx, into = placed.record.st_shndx;
+    const ElfSymbol *end = from == SHN_XINDEX ? first + 1 : &file->elf_symbols[file->first_global];
+    for (; label < end && label->st_shndx == from && ELF64_ST_TYPE(label->st_info) != STT_SECTION;
+         label++)
+        *to++ = (ElfSymbol){label->st_name + names,  label->st_info, label->st_other, into,
+                            label->st_value + moved, label->st_size};
+    *index += (uint32_t)(label - first);
+    return to;
+}
+
 static void write_copied(const Link *link, const Table *table, const Part *part, char *to,
                          bool only_index) {
     const InputFile *file = part->file;
     uint32_t names = (uint32_t)table->name_offsets[part->copy];
-    SymbolEntry start = {0}; // Of the section that the last label was in.
-    const Section *last = NULL;
-    for (uint32_t i = 1; part->local_count && i < file->first_global; i++) {
-        prefetch((const void *)((uintptr_t)&file->elf_symbols[i] + 16 * CACHE_LINE));
+    if (part->local_count)
+        prefetch_records(file, 1, file->first_global - 1);
+    for (uint32_t i = 1; part->local_count && i < file->first_global;) {
         if (!is_label(file, i))
-            continue;
-        SymbolEntry entry = {file->elf_symbols[i]};
-        const Section *section = file_symbol_section(file, i);
-        if (section) {
-            if (section != last)
-                entry_place(&start, last = section, 0);
-            entry.record.st_value += start.record.st_value;
-            entry.record.st_shndx = start.record.st_shndx;
-            entry.section_index = start.section_index;
-        }
-        entry.record.st_name += names;
-        to = put(to, entry, only_index);
+            i++;
+        else if (only_index)
+            to = put(to, entry_of_local(file, i++, 0), true);
+        else
+            to = (char *)copy_labels(file, &i, names, (ElfSymbol *)to);
     }
     VEC_EACH (symbol, part->globals) {
         uint32_t name = names + file->elf_symbols[(*symbol)->index].st_name;
