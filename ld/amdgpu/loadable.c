@@ -154,7 +154,7 @@ static const Section *highest_code(const Link *link) {
     VEC_EACH (step, highest->steps) {
         Section *const *members = (*step)->members.items;
         size_t count = (*step)->members.count;
-        while (count && !(members[count - 1]->size && members[count - 1]->data))
+        while (count && !(members[count - 1]->size && section_has_bytes(members[count - 1])))
             count--;
         last = count ? members[count - 1] : last;
     }
@@ -167,9 +167,12 @@ static void check_prefetch_room(Task *task, const Link *link, Image image) {
     const Section *last = highest_code(link);
     if (!last)
         return;
-    uint64_t room = image.end - section_address(last, last->size), end = last->size;
+    uint64_t room = image.end - section_address(last, last->size);
+    uint64_t end = room < design->guard_size ? min_u64(last->size, design->guard_size) : 0;
+    char *tail = arena_scratch(task, end);
+    section_copy(task, last, last->size - end, end, tail);
     for (; end >= 4 && room < design->guard_size; end -= 4, room += 4)
-        if (load32(last->data + end - 4) != design->guard_word)
+        if (load32(tail + end - 4) != design->guard_word)
             break;
     if (room >= design->guard_size)
         return;

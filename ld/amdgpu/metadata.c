@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { PART_SIZE = 256 * 1024 };
+enum { PART_SIZE = 256 * 1024, MOST_PREFETCHED = 4096, LOOK_AHEAD = 8 };
 
 typedef struct {
     const Link *link;
@@ -25,6 +25,8 @@ typedef VEC(NoteKey *) NoteKeyVec;
 
 static void read_file(Task *task, void *arg, size_t item) {
     Merge *merge = arg;
+    const Section *next = merge->files.items[min_u64(item + 1, merge->files.count - 1)].sections[0];
+    prefetch_range(next->data, min_u64(next->size, MOST_PREFETCHED));
     notes_read(task, merge->link, &merge->files.items[item]);
 }
 
@@ -54,6 +56,11 @@ static NoteKeyVec gather_keys(Task *task, const Merge *merge) {
     NoteKeyVec keys = {0};
     StrMap by_name = {0};
     VEC_EACH (file, merge->files) {
+        if (merge->files.items + merge->files.count - file > 2 * LOOK_AHEAD) {
+            prefetch_range(file[2 * LOOK_AHEAD].pairs.items, 3 * CACHE_LINE);
+            VEC_EACH (pair, file[LOOK_AHEAD].pairs)
+                prefetch_str((Str){pair->key.data, CACHE_LINE});
+        }
         VEC_EACH (pair, file->pairs) {
             void **slot = strmap_slot(task, &by_name, pair->key);
             NoteKey *key = *slot;
@@ -137,7 +144,10 @@ static void write_note(Task *task, const Link *link, const Synthetic *self, size
 }
 
 // Leaves the section with its other notes, if it has any.
-static void remove_metadata(Task *task, Section *section) {
+static void remove_metadata(Task *task, void *arg, size_t item) {
+    Section *section = ((Gpu *)arg)->notes.items[item];
+    if (!section_is_live(section))
+        return;
     Buffer rest = {0};
     Cursor cursor = {section, 0, section->size}, metadata;
     bool has_metadata = false;
@@ -193,7 +203,5 @@ void merge_metadata(Task *task, Link *link) {
 
     place_note(gpu->note, first, make_note(task, &merge));
     gpu->carrier = &gpu->note->section;
-    VEC_EACH (section, gpu->notes)
-        if (section_is_live(*section))
-            remove_metadata(task, *section);
+    parallel_for(task, gpu->notes.count, gpu->notes.count * 200, remove_metadata, gpu);
 }

@@ -32,6 +32,8 @@ typedef struct {
     int fd;
     int error;
     Str contents;
+    PartReader *reader;
+    void *arg;
 } Reading;
 
 static void unmap(void *state) {
@@ -83,6 +85,22 @@ static int read_stream(Task *task, Reading *reading) {
     return 0;
 }
 
+static FileStamp stamp_of(const struct stat *status) {
+    return (FileStamp){status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                       (uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec};
+}
+
+bool file_read_at(const OpenFile *file, uint64_t offset, void *to, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(file->fd, (char *)to + done, size - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
 static void read_open_file(Task *task, void *arg) {
     Reading *reading = arg;
     struct stat status;
@@ -93,7 +111,8 @@ static void read_open_file(Task *task, void *arg) {
     } else if (status.st_size >=
                (task->job->mapping_count < MANY_MAPPINGS ? MAP_FROM : MAP_FROM_WHEN_MANY)) {
         reading->error = map_file(task, reading, (size_t)status.st_size);
-    } else {
+    } else if (!reading->reader ||
+               !reading->reader(task, &(OpenFile){reading->fd, stamp_of(&status)}, reading->arg)) {
         char *bytes = arena_alloc(task, (size_t)status.st_size, CACHE_LINE);
         reading->contents.data = bytes;
         reading->error =
@@ -101,26 +120,61 @@ static void read_open_file(Task *task, void *arg) {
     }
 }
 
-int file_try_read(Task *task, const char *path, Str *contents) {
-    Reading reading = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
-    if (reading.fd < 0)
+static int read_path(Task *task, const char *path, Reading *reading) {
+    reading->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (reading->fd < 0)
         return errno;
-    bool finished = task_run(task, read_open_file, &reading);
-    close(reading.fd);
+    bool finished = task_run(task, read_open_file, reading);
+    close(reading->fd);
     if (!finished)
         task_unwind(task);
-    if (reading.error == ENOMEM)
+    if (reading->error == ENOMEM)
         task_out_of_memory(task);
-    *contents = reading.contents;
-    return reading.error;
+    return reading->error;
+}
+
+int file_try_read(Task *task, const char *path, Str *contents) {
+    Reading reading = {0};
+    int error = read_path(task, path, &reading);
+    if (!error)
+        *contents = reading.contents;
+    return error;
+}
+
+static _Noreturn void reject(Task *task, const char *path, int error) {
+    diag_fail(task, "cannot-open", "cannot open %s: %s", path, diag_strerror(task, error));
+}
+
+Str file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg) {
+    Reading reading = {.reader = reader, .arg = arg};
+    int error = read_path(task, path, &reading);
+    if (error)
+        reject(task, path, error);
+    return reading.contents;
 }
 
 Str file_read(Task *task, const char *path) {
-    Str contents = {0};
-    int error = file_try_read(task, path, &contents);
+    return file_read_or_offer(task, path, NULL, NULL);
+}
+
+void file_read_again(Task *task, const char *path, const FileStamp *stamp, uint64_t offset,
+                     void *to, size_t size) {
+    OpenFile file = {open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (file.fd < 0)
+        reject(task, path, errno);
+    errno = 0;
+    bool is_read = file_read_at(&file, offset, to, size);
+    int error = is_read ? 0 : errno;
+    // After the read, so that a change in the middle of it shows too.
+    struct stat status;
+    if (fstat(file.fd, &status) == 0)
+        file.stamp = stamp_of(&status);
+    close(file.fd);
     if (error)
-        diag_fail(task, "cannot-open", "cannot open %s: %s", path, diag_strerror(task, error));
-    return contents;
+        reject(task, path, error);
+    if (!is_read || memcmp(&file.stamp, stamp, sizeof *stamp) != 0)
+        diag_fail(task, "cannot-open",
+                  "%s changed while it was being linked; link again when it is complete", path);
 }
 
 typedef VEC(Mapping) MappingVec;

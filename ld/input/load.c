@@ -7,13 +7,14 @@
 #include "input/bitcode.h"
 #include "input/bundle.h"
 #include "input/format.h"
+#include "input/gap.h"
 #include "input/object.h"
 #include "input/search.h"
 #include "input/shared.h"
 
 #include <libelf.h>
 
-enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
+enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000, MANY_FILES = 64 };
 enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 };
 enum { ARCHIVE_STRETCH = 1 << 20, COST_PER_STRETCH = 100000 };
 
@@ -58,6 +59,12 @@ static void open_shared(Task *task, const Config *config, const Pending *pending
     shared_parse(task, file, file->name + (pending->library ? path_directory(file->name).size : 0));
 }
 
+// --icf compares the code.
+static bool leaves_code_on_disk(const Batch *batch) {
+    const Config *config = batch->link->config;
+    return (batch->files.count >= MANY_FILES || config->always_parallel) && config->icf == ICF_NONE;
+}
+
 static void open_file(Task *task, void *arg, size_t item) {
     const Batch *batch = arg;
     const Config *config = batch->link->config;
@@ -65,9 +72,11 @@ static void open_file(Task *task, void *arg, size_t item) {
     InputFile *file = pending->file;
     if (!file->name)
         return;
-    if (file->path)
+    if (file->path && leaves_code_on_disk(batch))
+        gap_read_around(task, config, file);
+    else if (file->path)
         file->bytes = file_read(task, file->path);
-    pending->format = format_of(file->bytes);
+    pending->format = file->gap ? FORMAT_ELF : format_of(file->bytes);
     if (pending->format == FORMAT_ELF) {
         format_identify_elf(task, file);
         if (file->kind == FILE_SHARED)

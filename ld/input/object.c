@@ -1,6 +1,7 @@
 // From section headers to Sections. Only relocation records are left to be checked when read.
 #include "input/object.h"
 
+#include "input/gap.h"
 #include "input/tables.h"
 #include "model/section.h"
 
@@ -77,6 +78,7 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
         tables_reject(task, file, "the name of section %" PRIu32 " is outside the string table",
                       index);
     const char *name = names.data + header->sh_name;
+    bool is_on_disk = file->gap && file->gap->section == index;
     const char *fault = header_fault(file, header);
     if (fault)
         tables_reject(task, file, "section %s: %s", name, fault);
@@ -85,12 +87,14 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
     *section = (Section){
         .file = file,
         .name = name,
-        .data = header->sh_type == SHT_NOBITS ? NULL : file->bytes.data + header->sh_offset,
+        .data =
+            header->sh_type == SHT_NOBITS || is_on_disk ? NULL : tables_contents(file, header).data,
         .size = header->sh_size,
         .flags = (uint32_t)header->sh_flags,
         .type = header->sh_type,
         .align_log2 = (uint8_t)__builtin_ctzll(max_u64(header->sh_addralign, 1)),
         .is_debug = !(header->sh_flags & SHF_ALLOC) && text_after(name, ".debug"),
+        .is_on_disk = is_on_disk,
         .is_text = section_name_has_stem(name, ".text"),
         .index = index,
         .entsize = (uint32_t)header->sh_entsize,
@@ -114,7 +118,7 @@ static void attach_relocations(Task *task, InputFile *file, uint32_t index) {
     if (section && section->type == SHT_NOTE)
         tables_reject(task, file, "section %s: relocations in notes are not supported",
                       section->name);
-    if (!section || !section->data || section->relocs)
+    if (!section || !section_has_bytes(section) || section->relocs)
         tables_reject(task, file,
                       "section %" PRIu32 " holds relocations for section %" PRIu32
                       ", which cannot take them",
@@ -256,5 +260,8 @@ void object_parse(Task *task, const Config *config, InputFile *file) {
         if (!file->section_at[i])
             read_table(task, file, i);
     check_symbols(task, file);
+    if (file->gap)
+        gap_close_if_needed(task, file);
+
     file->is_parsed = true;
 }

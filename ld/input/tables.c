@@ -76,7 +76,7 @@ Str tables_read_headers(Task *task, InputFile *file) {
     if (header.e_shentsize != sizeof(ElfSection))
         tables_reject(task, file, "e_shentsize is %u, not %zu", header.e_shentsize,
                       sizeof(ElfSection));
-    file->headers = (const ElfSection *)(file->bytes.data + header.e_shoff);
+    file->headers = (const ElfSection *)file_bytes_at(file, header.e_shoff);
     file->header_count = (uint32_t)count;
     prefetch_range(file->headers, min_u64(count * sizeof(ElfSection), MOST_PREFETCHED));
 

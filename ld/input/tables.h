@@ -10,7 +10,7 @@ _Noreturn void tables_reject(Task *task, const InputFile *file, const char *form
 Str tables_read_headers(Task *task, InputFile *file);
 
 static inline Str tables_contents(const InputFile *file, const ElfSection *header) {
-    return (Str){file->bytes.data + header->sh_offset, header->sh_size};
+    return (Str){file_bytes_at(file, header->sh_offset), header->sh_size};
 }
 
 // A string table that ends in a NUL.

@@ -1,6 +1,7 @@
 // An input: an object, an archive member, a shared object, or the linker itself.
 #pragma once
 
+#include "base/file.h"
 #include "base/vec.h"
 #include "model/config.h"
 #include "target/elf.h"
@@ -21,12 +22,21 @@ typedef struct {
     Symbol *key;         // The signature's entry in the symbol table, where the winner is marked.
 } Group;
 
+// The bytes of one section, which stay on disk until they are written out.
+typedef struct {
+    uint32_t section; // Its header's index.
+    uint64_t offset, size;
+    FileStamp stamp;
+} Gap;
+
 typedef struct InputFile {
     FileKind kind;
     const char *name;    // The path, or a member's name.
     const char *archive; // Null unless it is a member.
     const char *path;    // The file on disk that holds `bytes`; null for memory.
     Str bytes;
+    const Gap *gap; // If set, `bytes` has the size of the file, but lacks these: see file_bytes_at.
+
     InputMode mode;
     Target target;
 
@@ -83,6 +93,11 @@ typedef struct SharedInfo {
 
 // "a.o" or "libx.a(a.o)"
 const char *file_label(Task *task, const InputFile *file);
+
+static inline const char *file_bytes_at(const InputFile *file, uint64_t offset) {
+    const Gap *gap = file->gap;
+    return file->bytes.data + (gap && offset > gap->offset ? offset - gap->size : offset);
+}
 
 static inline Symbol *file_global(const InputFile *file, uint32_t index) {
     return file->globals[index - file->first_global];

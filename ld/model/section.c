@@ -15,9 +15,19 @@ Piece *section_piece_at(const Section *section, uint64_t offset) {
     return piece;
 }
 
+void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to) {
+    const InputFile *file = section->file;
+    if (section->is_on_disk)
+        file_read_again(task, file->path, &file->gap->stamp, file->gap->offset + start, to, size);
+    else if (size)
+        memcpy(to, section->data + start, size);
+}
+
 char *section_edit(Task *task, Section *section) {
-    char *copy = arena_copy(task, (Str){section->data, section->size});
+    char *copy = arena_alloc(task, section->size, 1);
+    section_copy(task, section, 0, section->size, copy);
     section->data = copy;
+    section->is_on_disk = false;
     return copy;
 }
 

@@ -36,7 +36,9 @@ typedef struct {
 struct Section {
     InputFile *file;
     const char *name;
-    const char *data; // Null for SHT_NOBITS. Compressed sections are inflated by split_sections.
+    // Null for SHT_NOBITS, and while is_on_disk. Compressed sections are inflated by
+    // split_sections.
+    const char *data;
     uint64_t size;
     const char *relocs; // Raw records; see section_reloc.
     uint32_t reloc_count;
@@ -49,6 +51,7 @@ struct Section {
     bool is_kept : 1;      // By KEEP.
     bool is_debug : 1;     // Unloaded and named .debug*.
     bool is_text : 1;      // Named .text or .text.*. With this, most names are read only once.
+    bool is_on_disk : 1;   // It is its file's gap; see section_copy.
     bool has_labels : 1;   // Local symbols, other than its own, are defined in it.
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
@@ -165,6 +168,13 @@ bool section_name_is_identifier(const char *name);
 
 // The piece that holds `offset`; the last one for an offset beyond the end.
 Piece *section_piece_at(const Section *section, uint64_t offset);
+
+static inline bool section_has_bytes(const Section *section) {
+    return section->data || section->is_on_disk;
+}
+
+// Copies bytes [start, start + size) of the section, wherever they are.
+void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to);
 
 // Replaces the section's bytes by a copy and returns it for patching. Each call copies.
 char *section_edit(Task *task, Section *section);

@@ -61,6 +61,15 @@ static void add_input(Task *task, SliceVec *slices, const Section *section, uint
     } while (range.start < section->size);
 }
 
+// Cut as slices_add_bytes would, since the build id depends on the cuts.
+static void add_from_disk(Task *task, SliceVec *slices, const Section *section, uint64_t offset) {
+    for (uint64_t start = 0, end; start < section->size; start = end) {
+        end = min_u64(start + CHUNK_SIZE - (offset + start) % CHUNK_SIZE, section->size);
+        VEC_PUSH(task, *slices,
+                 (Slice){offset + start, end - start, SLICE_INPUT, .input = {section, start, end}});
+    }
+}
+
 static void add_parts(Task *task, SliceVec *slices, const Synthetic *made, uint64_t offset) {
     const uint64_t whole[] = {0, made->section.size};
     const uint64_t *starts = made->part_offsets ? made->part_offsets : whole;
@@ -77,6 +86,8 @@ static void add_member(Task *task, SliceVec *slices, const Section *section, uin
         add_parts(task, slices, made, offset);
     else if (section->reloc_count)
         add_input(task, slices, section, offset);
+    else if (section->is_on_disk)
+        add_from_disk(task, slices, section, offset);
     else if (section->data)
         slices_add_bytes(task, slices, offset, (Str){section->data, section->size});
 }
@@ -153,7 +164,7 @@ static void render_slice(Task *task, const Link *link, const Slice *slice, char 
 static void prefetch_slice(const Slice *far, const Slice *near) {
     if (far->kind == SLICE_INPUT)
         prefetch_range(far->input.section, sizeof(Section));
-    if (near->kind == SLICE_INPUT) {
+    if (near->kind == SLICE_INPUT && near->input.section->data) {
         prefetch_range(near->input.section->data + near->input.start,
                        min_u64(near->size, 4 * CACHE_LINE));
         prefetch(near->input.section->relocs);

@@ -29,7 +29,7 @@ static void read_address_table(Task *task, Marks *marks, const InputFile *file) 
     bool is_valid = range_fits(header->sh_offset, header->sh_size, file->bytes.size);
     uint64_t index = 0, shift = 0;
     for (uint64_t i = 0; is_valid && i < header->sh_size; i++) {
-        uint8_t byte = (uint8_t)file->bytes.data[header->sh_offset + i];
+        uint8_t byte = (uint8_t)file_bytes_at(file, header->sh_offset)[i];
         index |= (uint64_t)(byte & 0x7f) << shift;
         shift += 7;
         is_valid = index < file->symbol_count && shift < 64;

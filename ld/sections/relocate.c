@@ -180,7 +180,7 @@ static void prefetch_locals(const Section *section, size_t reloc_count) {
 
 void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {
     const Section *section = range->section;
-    memcpy(to, section->data + range->start, range->end - range->start);
+    section_copy(task, section, range->start, range->end - range->start, to);
     if (range->first_reloc == range->end_reloc)
         return;
     uint64_t address = section_address(section, range->start);
