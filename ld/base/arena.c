@@ -14,6 +14,8 @@ struct Block {
 
 enum {
     FIRST_BLOCK = 120 << 10, // Holds a one-kernel link, and is below malloc's mmap threshold.
+    ALWAYS_USED = 72 << 10,  // Of that, near enough.
+    SMALL_PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
     LEAST_SHARE = 64 << 10,
     LARGEST_SHARE = 768 << 10,
@@ -68,6 +70,14 @@ static Block *map_block(Job *job, size_t size) {
     return (Block *)start;
 }
 
+// Faulting the first block in page by page would take a tenth of a one-kernel command's time.
+static Block *malloc_block(size_t size) {
+    char *start = malloc(size);
+    if (start && size == FIRST_BLOCK)
+        madvise(start + (-(uintptr_t)start & (SMALL_PAGE - 1)), ALWAYS_USED, MADV_POPULATE_WRITE);
+    return (Block *)start;
+}
+
 static void release_blocks(Job *job, Block **list) {
     while (*list) {
         Block *block = *list;
@@ -102,7 +112,7 @@ static Block *new_block(Job *job, size_t size) {
         block = map_block(job, size);
         pthread_mutex_lock(&job->lock);
     } else {
-        block = job->hooks.alloc ? job->hooks.alloc(job->hooks.user, size) : malloc(size);
+        block = job->hooks.alloc ? job->hooks.alloc(job->hooks.user, size) : malloc_block(size);
     }
     if (block)
         block->size = size;

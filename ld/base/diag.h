@@ -15,13 +15,13 @@ struct Message {
 };
 
 // Records and returns; the link stops when the pass ends.
-void diag_error(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
+COLD void diag_error(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
 // Records and unwinds.
-_Noreturn void diag_fail(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
-void diag_warn(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
+COLD _Noreturn void diag_fail(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
+COLD void diag_warn(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
 
 // Adds a ">>> " line to the task's latest message.
-void diag_note(Task *task, const char *format, ...) PRINTF_LIKE(2);
+COLD void diag_note(Task *task, const char *format, ...) PRINTF_LIKE(2);
 
 // Output that the user asked for, as it is: whole lines. It takes the buffer over.
 void diag_text(Task *task, const char *id, Buffer text);

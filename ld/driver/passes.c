@@ -3,6 +3,7 @@
 #include "driver/passes.h"
 
 #include "amdgpu/passes.h"
+#include "base/clock.h"
 #include "input/load.h"
 #include "layout/passes.h"
 #include "output/reports.h"
@@ -19,8 +20,6 @@
 #include "symbols/resolve.h"
 #include "synthetic/create.h"
 #include "synthetic/scan.h"
-
-#include <time.h>
 
 typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
 
@@ -82,12 +81,6 @@ typedef struct {
     const Pass *pass;
 } Turn;
 
-static uint64_t now(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static void run_pass(Task *task, void *arg) {
     const Turn *turn = arg;
     Link *link = turn->link;
@@ -95,11 +88,11 @@ static void run_pass(Task *task, void *arg) {
         turn->pass->run(task, link);
         return;
     }
-    uint64_t cpu = now(CLOCK_PROCESS_CPUTIME_ID), start = now(CLOCK_MONOTONIC);
+    uint64_t cpu = clock_ns(CLOCK_PROCESS_CPUTIME_ID), start = clock_ns(CLOCK_MONOTONIC);
     turn->pass->run(task, link);
-    uint64_t end = now(CLOCK_MONOTONIC);
+    uint64_t end = clock_ns(CLOCK_MONOTONIC);
     VEC_PUSH(task, link->pass_times,
-             (PassTime){turn->pass->name, start, end, now(CLOCK_PROCESS_CPUTIME_ID) - cpu});
+             (PassTime){turn->pass->name, start, end, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu});
 }
 
 // A pass reports all it can. The next does not start then, since its errors would be echoes.
