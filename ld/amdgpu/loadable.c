@@ -134,8 +134,9 @@ static void check_import(Task *task, const Link *link, StrMap *seen, Symbol *sym
 
 static void check_symbols(Task *task, const Link *link) {
     StrMap seen = {0};
-    VEC_EACH (words, link->symbolic_words)
-        VEC_EACH (word, *words)
+    // Only a symbol that is left to the loader can be at fault, and most links have none.
+    for (size_t i = 0; link->import_count && i < link->symbolic_words.count; i++)
+        VEC_EACH (word, link->symbolic_words.items[i])
             check_import(task, link, &seen, word->global);
     if (config_is_pic(link->config))
         VEC_EACH (symbol, link->gpu->oddities)

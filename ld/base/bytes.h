@@ -63,6 +63,14 @@ static inline void prefetch(const void *address) {
     __asm__ volatile("");
 }
 
+// Brings a long range into the cache at the speed of a stream, and waits for it.
+static inline void warm_range(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        (void)((const volatile char *)start)[at];
+}
+
+// For a few lines only: a processor drops prefetches once two dozen or so are under way. So a walk
+// does best to ask for a little at each step, well ahead.
 static inline void prefetch_range(const void *start, size_t size) {
     for (size_t at = 0; at < size; at += CACHE_LINE)
         prefetch((const char *)start + at);

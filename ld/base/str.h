@@ -62,9 +62,10 @@ static inline const char *text_after(const char *text, const char *prefix) {
     return text;
 }
 
-// Starts loading up to three cache lines of a string that is about to be read.
+// Starts loading up to four cache lines of a string that is about to be read.
 static inline void prefetch_str(Str str) {
     prefetch(str.data);
-    prefetch((const void *)((uintptr_t)str.data + str.size / 2));
+    prefetch((const void *)((uintptr_t)str.data + min_u64(str.size, CACHE_LINE)));
+    prefetch((const void *)((uintptr_t)str.data + min_u64(str.size, 2 * CACHE_LINE)));
     prefetch((const void *)((uintptr_t)str.data + str.size));
 }

@@ -241,7 +241,7 @@ static void check_symbols(Task *task, InputFile *file) {
 
 void object_parse(Task *task, const Config *config, InputFile *file) {
     Str names = tables_read_headers(task, file);
-    prefetch_range(names.data, min_u64(names.size, (size_t)file->header_count * CACHE_LINE));
+    warm_range(names.data, min_u64(names.size, (size_t)file->header_count * CACHE_LINE));
     size_t section_count = 0, group_count = 0;
     for (uint32_t i = 1; i < file->header_count; i++) {
         const ElfSection *header = &file->headers[i];

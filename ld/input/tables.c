@@ -78,7 +78,7 @@ Str tables_read_headers(Task *task, InputFile *file) {
                       sizeof(ElfSection));
     file->headers = (const ElfSection *)file_bytes_at(file, header.e_shoff);
     file->header_count = (uint32_t)count;
-    prefetch_range(file->headers, min_u64(count * sizeof(ElfSection), MOST_PREFETCHED));
+    warm_range(file->headers, min_u64(count * sizeof(ElfSection), MOST_PREFETCHED));
 
     uint64_t total = 0;
     for (uint32_t i = 1; i < count; i++) {
@@ -148,7 +148,7 @@ void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
     file->elf_symbols = (const ElfSymbol *)tables_contents(file, header).data;
     file->symbol_count = tables_record_count(task, file, index, sizeof(ElfSymbol));
     file->first_global = header->sh_info;
-    prefetch_range(file->elf_symbols, min_u64(header->sh_size, MOST_PREFETCHED));
+    warm_range(file->elf_symbols, min_u64(header->sh_size, MOST_PREFETCHED));
     check_names(task, file, names, file->elf_symbols, sizeof(ElfSymbol), file->symbol_count);
     if (file->first_global == 0 || file->first_global > file->symbol_count)
         tables_reject(task, file,

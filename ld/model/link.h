@@ -17,11 +17,10 @@ typedef struct {
 
 typedef VEC(Run) RunVec;
 
-// Asks for all of a run's sections at once, which is several times quicker than missing them in
-// turn.
+// Streaming a run's sections in is quicker than missing them in turn.
 static inline Section *run_first_section(const Run *run) {
     Section *first = run->file->sections + run->first;
-    prefetch_range(first, (run->end - run->first) * sizeof *first);
+    warm_range(first, (run->end - run->first) * sizeof *first);
     return first;
 }
 
@@ -128,6 +127,9 @@ struct Link {
     // scan_relocations
     WordLists relative_words; // The loader adds the load address.
     WordLists symbolic_words; // The loader looks the symbol up.
+
+    // size_sections
+    size_t import_count; // Dynamic symbols that the output does not define.
 
     // gather_sections
     VEC(struct MergeGroup *) merge_groups;

@@ -55,7 +55,7 @@ typedef VEC(Symbol *) SymbolVec;
 
 // For a walk that is at `index`: symbols lie all over memory, so it asks for them well ahead.
 static inline void prefetch_symbol(const SymbolVec *symbols, size_t index) {
-    enum { AHEAD = 12 };
+    enum { AHEAD = 20 };
     for (size_t i = index ? index + AHEAD : 0; i <= index + AHEAD && i < symbols->count; i++)
         prefetch(symbols->items[i]);
 }
@@ -127,12 +127,11 @@ static inline Referent referent_of(const InputFile *file, uint32_t index) {
 
 // For a walk over a section's relocations that is at `index`: asks for their globals well ahead.
 static inline void prefetch_targets(const Section *section, size_t index) {
-    enum { WINDOW = 32 };
-    if (index % WINDOW)
-        return;
+    enum { AHEAD = 32 };
     const InputFile *file = section->file;
-    size_t end = min_u64(index + 2 * WINDOW, section->reloc_count);
-    for (size_t i = index ? index + WINDOW : 0; i < end; i++) {
+    prefetch(section_raw_reloc(section, min_u64(index + 3 * AHEAD, section->reloc_count)));
+    size_t end = min_u64(index + AHEAD + 1, section->reloc_count);
+    for (size_t i = index ? index + AHEAD : 0; i < end; i++) {
         uint32_t global = section_raw_reloc(section, i)->r_symbol - file->first_global;
         if (global < file->symbol_count - file->first_global)
             prefetch(file->targets[global]);

@@ -7,7 +7,7 @@
 
 enum {
     TAG_MASK = CACHE_LINE - 1,
-    BATCH = 32, // Lookups are bound by cache misses, so this many overlap theirs.
+    STAGE = 8,
 };
 
 _Static_assert(sizeof(Symbol) == CACHE_LINE, "a lookup should cost one cache line");
@@ -82,28 +82,32 @@ static Symbol *intern(Task *task, SymbolTable *table, Str name, uint64_t hash, s
 // The Symbol that the lookup of `hash` will most likely end at.
 static const Symbol *likely_symbol(const SymbolTable *table, uint64_t hash) {
     uintptr_t slot = read_slot(table, hash);
-    return (slot & TAG_MASK) == tag_of(hash) ? symbol_in(slot) : NULL;
+    for (uint64_t next = hash + 1; slot && (slot & TAG_MASK) != tag_of(hash); next++)
+        slot = read_slot(table, next);
+    return symbol_in(slot);
 }
 
+// A lookup misses the cache three times in a row: the slot, the Symbol, its name. So each step
+// takes four names, STAGE apart, one stage further.
 void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, size_t count,
                              Symbol **symbols) {
-    size_t added = 0;
-    for (size_t first = 0; first < count; first += BATCH) {
-        size_t size = min_u64(BATCH, count - first);
-        uint64_t hashes[BATCH];
-        const Symbol *likely[BATCH];
-        for (size_t i = 0; i < size; i++)
-            hashes[i] = hash_of(names[first + i]);
-        for (size_t i = 0; i < size; i++)
-            prefetch((const void *)slot_at(table, hashes[i]));
-        for (size_t i = 0; i < size; i++)
-            if ((likely[i] = likely_symbol(table, hashes[i])))
-                prefetch(likely[i]);
-        for (size_t i = 0; i < size; i++)
-            if (likely[i])
-                prefetch_str(symbol_name(likely[i]));
-        for (size_t i = 0; i < size; i++)
-            symbols[first + i] = intern(task, table, names[first + i], hashes[i], &added);
+    enum { IN_FLIGHT = 4 * STAGE };
+    uint64_t hashes[IN_FLIGHT];
+    const Symbol *likely[IN_FLIGHT];
+    size_t added = 0, stage = min_u64(STAGE, count);
+    for (size_t step = 0; step < count + 3 * stage; step++) {
+        size_t i = step; // Before the start it wraps, and so is no index either.
+        if (i < count) {
+            hashes[i % IN_FLIGHT] = hash_of(names[i]);
+            prefetch((const void *)slot_at(table, hashes[i % IN_FLIGHT]));
+        }
+        if ((i -= stage) < count &&
+            (likely[i % IN_FLIGHT] = likely_symbol(table, hashes[i % IN_FLIGHT])))
+            prefetch(likely[i % IN_FLIGHT]);
+        if ((i -= stage) < count && likely[i % IN_FLIGHT])
+            prefetch_str(symbol_name(likely[i % IN_FLIGHT]));
+        if ((i -= stage) < count)
+            symbols[i] = intern(task, table, names[i], hashes[i % IN_FLIGHT], &added);
     }
     table->count += added;
 }

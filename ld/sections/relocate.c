@@ -172,10 +172,9 @@ static void prefetch_locals(const Section *section, size_t reloc_count) {
     const InputFile *file = section->file;
     if (2 * reloc_count < file->section_count || 2 * reloc_count < file->first_global)
         return;
-    prefetch_range(file->elf_symbols, file->first_global * sizeof(ElfSymbol));
-    prefetch_range(file->section_at,
-                   min_u64(file->header_count, 4 * reloc_count) * sizeof(Section *));
-    prefetch_range(file->sections, file->section_count * sizeof(Section));
+    warm_range(file->elf_symbols, file->first_global * sizeof(ElfSymbol));
+    warm_range(file->section_at, min_u64(file->header_count, 4 * reloc_count) * sizeof(Section *));
+    warm_range(file->sections, file->section_count * sizeof(Section));
 }
 
 void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {

@@ -4,6 +4,8 @@
 #include "symbols/index.h"
 #include "symbols/versions.h"
 
+enum { LOOK_AHEAD = 24 };
+
 static bool binds_symbolically(const Config *config, const Symbol *symbol) {
     bool is_function = symbol->type == STT_FUNC, is_strong = symbol->binding != STB_WEAK;
     const bool covered[] = {[SYMBOLIC_NONE] = false,
@@ -57,9 +59,12 @@ static void export_run(Task *task, void *arg, size_t item) {
         return;
     Symbol **own = arena_scratch(task, (run->end - first) * sizeof *own);
     size_t count = 0;
+
+    for (uint32_t i = first; i < min_u64(first + LOOK_AHEAD, run->end); i++)
+        prefetch(file_global(file, i));
     for (uint32_t i = first; i < run->end; i++) {
-        if (i + 16 < run->end)
-            prefetch(file_global(file, i + 16));
+        if (i + LOOK_AHEAD < run->end)
+            prefetch(file_global(file, i + LOOK_AHEAD));
         Symbol *symbol = file_own_global(file, i);
         if (symbol && export_may_list(symbol)) {
             export_symbol(link, symbol);

@@ -1,7 +1,7 @@
 // Nothing is decided here, so the order in which threads get to a name does not matter.
 #include "symbols/intern.h"
 
-enum { NAMES_PER_RUN = 4096, NAMES_PER_BATCH = 128, LOOK_AHEAD = 8, COST_PER_NAME = 80 };
+enum { NAMES_PER_RUN = 4096, NAMES_PER_BATCH = 512, LOOK_AHEAD = 10, COST_PER_NAME = 80 };
 
 typedef struct {
     Link *link;
@@ -32,6 +32,12 @@ static void detach_private_lds(Task *task, const Run *run) {
 
 static void intern_globals(Task *task, SymbolTable *table, const Run *run, bool defined) {
     InputFile *file = run->file;
+    if (run->first == run->end)
+        return;
+    warm_range(&file->elf_symbols[run->first], (run->end - run->first) * sizeof(ElfSymbol));
+    // Names are in no order. If the run has many of them, a stream is quicker than a miss for each.
+    if (run->end - run->first > file->symbol_count / 2)
+        warm_range(file->names, file->names_size);
     for (uint32_t next = run->first; next < run->end;) {
         uint32_t indices[NAMES_PER_BATCH];
         size_t count = 0;

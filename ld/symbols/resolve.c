@@ -8,7 +8,7 @@
 #include "symbols/precedence.h"
 #include "symbols/roots.h"
 
-enum { LOOK_AHEAD = 16 };
+enum { LOOK_AHEAD = 24 };
 
 // A file whose references are being followed. Chains of members can be long, so this is no
 // recursion.

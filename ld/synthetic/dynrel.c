@@ -3,7 +3,7 @@
 
 #include "synthetic/got.h"
 
-enum { WORD = 8, BITMAP_WORDS = 63, LOOK_AHEAD = 8 };
+enum { WORD = 8, BITMAP_WORDS = 63, LOOK_AHEAD = 20 };
 
 typedef struct {
     WordLists parts;
@@ -23,6 +23,9 @@ static void write_records(Task *task, const Link *link, const Synthetic *self, s
     (void)task, (void)link;
     const Records *records = self->state;
     const WordVec *words = &records->parts.items[part];
+
+    for (size_t i = 0; i < min_u64(words->count, LOOK_AHEAD); i++)
+        prefetch(words->items[i].global);
     bool is_relative = part < records->relative_parts;
     for (size_t i = 0; i < words->count; i++, to += self->section.entsize) {
         const Word *word = &words->items[i];

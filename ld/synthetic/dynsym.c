@@ -7,7 +7,7 @@
 #include "synthetic/name_hash.h"
 #include "synthetic/symver.h"
 
-enum { SYMBOLS_PER_PART = 4096, NAMES_PER_ITEM = 64, LOOK_AHEAD = 12, COST_PER_HASH = 100 };
+enum { SYMBOLS_PER_PART = 4096, NAMES_PER_ITEM = 512, LOOK_AHEAD = 12, COST_PER_HASH = 100 };
 
 typedef struct {
     Link *link;
@@ -41,20 +41,17 @@ static void count_run(Task *task, void *arg, size_t item) {
     dynamic->name_offsets[item + 1] = bytes;
 }
 
-static void hash_names(DynamicSymbol *entries, size_t count) {
-    for (size_t first = 0; first < count; first += NAME_HASH_LANES) {
-        size_t lanes = min_u64(NAME_HASH_LANES, count - first);
-        for (size_t i = first + lanes; i < min_u64(first + 2 * lanes, count); i++)
-            prefetch_str(symbol_name(entries[i].symbol));
-        Str names[NAME_HASH_LANES];
-        uint32_t gnu[NAME_HASH_LANES], sysv[NAME_HASH_LANES];
-        for (size_t i = 0; i < lanes; i++)
-            names[i] = symbol_name(entries[first + i].symbol);
-        name_hash_many(names, lanes, gnu, sysv);
-        for (size_t i = 0; i < lanes; i++) {
-            entries[first + i].gnu_hash = gnu[i];
-            entries[first + i].sysv_hash = sysv[i];
-        }
+static void hash_names(Task *task, DynamicSymbol *entries, size_t count, uint32_t bucket_count) {
+    Str *names = arena_scratch(task, count * (sizeof *names + sizeof(NameHash)));
+    NameHash *hashes = (NameHash *)(names + count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = symbol_name(entries[i].symbol);
+    name_hash_all(names, count, hashes);
+    for (size_t i = 0; i < count; i++) {
+        entries[i].gnu_hash = hashes[i].gnu;
+        entries[i].sysv_hash = hashes[i].sysv;
+        entries[i].key =
+            symbol_is_defined(entries[i].symbol) ? 1 + hashes[i].gnu % bucket_count : 0;
     }
 }
 
@@ -68,8 +65,7 @@ static void collect_run(const Dynamic *dynamic, size_t item) {
         prefetch_symbol(symbols, i);
         Symbol *symbol = symbols->items[i];
         if (is_dynamic(dynamic->link, symbol)) {
-            entries[done++] =
-                (DynamicSymbol){symbol, (uint32_t)name, .is_defined = symbol_is_defined(symbol)};
+            entries[done++] = (DynamicSymbol){symbol, (uint32_t)name};
             name += symbol->name_size + 1;
         }
     }
@@ -77,14 +73,14 @@ static void collect_run(const Dynamic *dynamic, size_t item) {
 
 // Runs with few exports go together, to fill the lanes of the hash.
 static void collect_runs(Task *task, void *arg, size_t item) {
-    (void)task;
     const Dynamic *dynamic = arg;
     size_t first = item * dynamic->runs_per_item;
     size_t end = min_u64(first + dynamic->runs_per_item, dynamic->link->symbol_runs.count);
     for (size_t run = first; run < end; run++)
         collect_run(dynamic, run);
-    hash_names(dynamic->in_order + dynamic->firsts[first],
-               dynamic->firsts[end] - dynamic->firsts[first]);
+    hash_names(task, dynamic->in_order + dynamic->firsts[first],
+               dynamic->firsts[end] - dynamic->firsts[first],
+               hash_bucket_count(dynamic->defined_count));
 }
 
 static void number_part(Task *task, void *arg, size_t item) {
@@ -92,8 +88,8 @@ static void number_part(Task *task, void *arg, size_t item) {
     const Dynamic *dynamic = arg;
     size_t end = min_u64((item + 1) * SYMBOLS_PER_PART, dynamic->count);
     for (size_t i = item * SYMBOLS_PER_PART; i < end; i++) {
-        if (i + LOOK_AHEAD < end)
-            prefetch(dynamic->sorted[i + LOOK_AHEAD].symbol);
+        if (i + 2 * LOOK_AHEAD < end)
+            prefetch(dynamic->sorted[i + 2 * LOOK_AHEAD].symbol);
         dynamic->sorted[i].symbol->dynsym_index = (uint32_t)i + 1;
     }
 }
@@ -110,8 +106,8 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
     size_t end = min_u64(part * SYMBOLS_PER_PART, dynamic->count);
     for (size_t i = (part - 1) * SYMBOLS_PER_PART; i < end; i++, to += sizeof(ElfSymbol)) {
         const DynamicSymbol *entry = &dynamic->sorted[i];
-        if (i + LOOK_AHEAD < end)
-            prefetch(entry[LOOK_AHEAD].symbol);
+        if (i + 2 * LOOK_AHEAD < end)
+            prefetch(entry[2 * LOOK_AHEAD].symbol);
         uint32_t name = (uint32_t)dynamic->strings.size + entry->name;
         *(ElfSymbol *)to = entry_of_global(link, entry->symbol, name).record;
     }
@@ -168,6 +164,7 @@ void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
         (Dynamic){link, RAW_ARRAY(task, uint64_t, runs + 1), NEW_ARRAY(task, uint64_t, runs + 2)};
     parallel_for(task, runs, link->global_count * 10, count_run, dynamic);
     dynamic->count = sizes_to_offsets(dynamic->firsts, runs, 0);
+    link->import_count = dynamic->count - dynamic->defined_count;
     sizes_to_offsets(dynamic->name_offsets + 1, runs, 0);
     dynamic->in_order = RAW_ARRAY(task, DynamicSymbol, dynamic->count);
     size_t step = dynamic->runs_per_item = 1 + runs * NAMES_PER_ITEM / (dynamic->count + 1);

@@ -20,8 +20,8 @@ typedef struct {
     uint64_t *deals; // By range, then by block: where that block's share of the range starts.
 } Tables;
 
-static uint32_t key_of(const Tables *tables, const DynamicSymbol *symbol) {
-    return symbol->is_defined ? 1 + symbol->gnu_hash % tables->bucket_count : 0;
+uint32_t hash_bucket_count(size_t defined_count) {
+    return (uint32_t)max_u64(defined_count / SYMBOLS_PER_BUCKET, 1);
 }
 
 static size_t block_end(const Tables *tables, size_t block) {
@@ -34,7 +34,7 @@ static void count_block(Task *task, void *arg, size_t block) {
     uint32_t counts[MOST_RANGES];
     memset(counts, 0, tables->range_count * sizeof *counts);
     for (size_t i = block << BLOCK_BITS; i < block_end(tables, block); i++)
-        counts[key_of(tables, &tables->unsorted[i]) >> tables->range_bits]++;
+        counts[tables->unsorted[i].key >> tables->range_bits]++;
     for (size_t range = 0; range < tables->range_count; range++)
         tables->deals[range * tables->block_count + block] = counts[range];
 }
@@ -46,7 +46,7 @@ static void deal_block(Task *task, void *arg, size_t block) {
     for (size_t range = 0; range < tables->range_count; range++)
         next[range] = tables->symbols + tables->deals[range * tables->block_count + block];
     for (size_t i = block << BLOCK_BITS; i < block_end(tables, block); i++)
-        *next[key_of(tables, &tables->unsorted[i]) >> tables->range_bits]++ = tables->unsorted[i];
+        *next[tables->unsorted[i].key >> tables->range_bits]++ = tables->unsorted[i];
 }
 
 static void sort_range(Task *task, void *arg, size_t range) {
@@ -61,12 +61,12 @@ static void sort_range(Task *task, void *arg, size_t range) {
     uint32_t *starts = tables->starts;
     memset(starts + first_key, 0, (end_key - first_key) * sizeof *starts);
     for (size_t i = 0; i < count; i++)
-        starts[key_of(tables, &dealt[i])]++;
+        starts[dealt[i].key]++;
     // Each key's end, which filling from the back turns into its start.
     for (size_t key = first_key, end = first; key < end_key; key++)
         starts[key] = (uint32_t)(end += starts[key]);
     for (size_t i = count; i-- > 0;)
-        tables->symbols[--starts[key_of(tables, &dealt[i])]] = dealt[i];
+        tables->symbols[--starts[dealt[i].key]] = dealt[i];
 }
 
 static void sort_by_bucket(Task *task, Tables *tables) {
@@ -144,7 +144,7 @@ static void fill_table(Task *task, void *arg, size_t item) {
 DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols,
                                   size_t count, size_t defined_count) {
     Tables tables = {link, symbols, RAW_ARRAY(task, DynamicSymbol, count), count,
-                     (uint32_t)max_u64(defined_count / SYMBOLS_PER_BUCKET, 1)};
+                     hash_bucket_count(defined_count)};
     sort_by_bucket(task, &tables);
     parallel_for(task, 2, count * 10, fill_table, &tables);
     return tables.symbols;

@@ -1,13 +1,16 @@
 // Each function is a chain of dependent steps per byte, and on long C++ names they would cost more
-// than the rest of the link. So eight names go through both side by side, in vector lanes.
+// than the rest of the link. So many names go through both side by side, in vector lanes.
 //
 // The names are lined up at their ends, since leading zeros leave both hashes at 0. The initial
 // value of .gnu.hash, which is a polynomial, is added afterwards.
 #include "synthetic/name_hash.h"
 
-enum { WIDTH = 4, BLOCK = WIDTH * sizeof(uint32_t), GNU_SEED = 5381, GNU_FACTOR = 33 };
+enum { LANES = 16, WIDTH = 4, BLOCK = WIDTH * sizeof(uint32_t), GNU_SEED = 5381, GNU_FACTOR = 33 };
 
-typedef uint32_t Lanes __attribute__((vector_size(BLOCK)));
+typedef uint32_t Block __attribute__((vector_size(BLOCK)));
+typedef uint32_t Lanes __attribute__((vector_size(2 * BLOCK)));
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef struct {
     Lanes gnu, sysv;
@@ -20,38 +23,75 @@ typedef struct {
     char front[2][BLOCK]; // The padded block, and one of zeros for all before it.
 } Name;
 
-static inline Lanes block_of(const Name *name, size_t back) {
+ALWAYS_INLINE Block block_of(const Name *name, size_t back) {
     const char *at = back < name->whole_blocks ? name->end - (back + 1) * BLOCK
                                                : name->front[back > name->whole_blocks];
-    Lanes block;
+    Block block;
     memcpy(&block, at, BLOCK);
     return block;
 }
 
-static inline Hashes add_words(Hashes hashes, Lanes words) {
-#pragma GCC unroll 4
-    for (int shift = 0; shift < 32; shift += 8) {
-        Lanes bytes = words >> shift & 0xff;
-        hashes.gnu = (hashes.gnu << 5) + (hashes.gnu + bytes);
-        // The top four bits are not cleared, since the next shift drops them.
-        hashes.sysv = (hashes.sysv << 4) + bytes;
-        hashes.sysv ^= hashes.sysv >> 24 & 0xf0;
-    }
-    return hashes;
-}
-
 // Turns one block of each of four names into four words of all four.
-static inline void transpose(const Name *names, size_t back, Lanes *words) {
-    Lanes a = block_of(&names[0], back), b = block_of(&names[1], back);
-    Lanes c = block_of(&names[2], back), d = block_of(&names[3], back);
-    Lanes ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5),
+ALWAYS_INLINE void transpose(const Name *names, size_t back, Block *words) {
+    Block a = block_of(&names[0], back), b = block_of(&names[1], back);
+    Block c = block_of(&names[2], back), d = block_of(&names[3], back);
+    Block ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5),
           ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-    Lanes cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5),
+    Block cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5),
           cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
     words[0] = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
     words[1] = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
     words[2] = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
     words[3] = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
+}
+
+ALWAYS_INLINE void add_words(Hashes *hashes, Block low, Block high) {
+    Lanes words = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+#pragma GCC unroll 4
+    for (int shift = 0; shift < 32; shift += 8) {
+        Lanes bytes = words >> shift & 0xff;
+        hashes->gnu = (hashes->gnu << 5) + (hashes->gnu + bytes);
+        // The top four bits are not cleared, since the next shift drops them.
+        hashes->sysv = (hashes->sysv << 4) + bytes;
+        hashes->sysv ^= hashes->sysv >> 24 & 0xf0;
+    }
+}
+
+// The names that come next are fetched on the way, a few with each block.
+ALWAYS_INLINE void hash_lanes(const Name *lanes, size_t blocks, const Str *next, const Str *end,
+                              Hashes *halves) {
+    Hashes low = {0}, high = {0};
+    while (blocks--) {
+        for (int i = 0; i < 2 && next < end; i++)
+            prefetch_str(*next++);
+        Block words[LANES / WIDTH][WIDTH];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LANES / WIDTH; i++)
+            transpose(lanes + i * WIDTH, blocks, words[i]);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < WIDTH; i++) {
+            add_words(&low, words[0][i], words[1][i]);
+            add_words(&high, words[2][i], words[3][i]);
+        }
+    }
+    halves[0] = low;
+    halves[1] = high;
+}
+
+// The same code in registers twice as wide. glibc knows the answer already, whereas the compiler's
+// own dispatch would ask the processor at each start, which is slow in a virtual machine.
+#if __has_include(<sys/platform/x86.h>)
+#include <sys/platform/x86.h>
+#define WIDE __attribute__((target("avx2")))
+#define HAS_WIDE CPU_FEATURE_ACTIVE(AVX2)
+#else
+#define WIDE
+#define HAS_WIDE false
+#endif
+
+WIDE static void hash_wide_lanes(const Name *lanes, size_t blocks, const Str *next, const Str *end,
+                                 Hashes *halves) {
+    hash_lanes(lanes, blocks, next, end, halves);
 }
 
 static uint32_t seed_after(size_t steps) {
@@ -61,30 +101,40 @@ static uint32_t seed_after(size_t steps) {
     return seed;
 }
 
-void name_hash_many(const Str *names, size_t count, uint32_t *gnu, uint32_t *sysv) {
-    Name lanes[NAME_HASH_LANES];
+// A whole block is copied where the name has one, so that no branch depends on the odd bytes.
+static void line_up(Name *lane, Str name) {
+    size_t odd = name.size % BLOCK;
+    *lane = (Name){name.data + name.size, name.size / BLOCK};
+    char *front = (char *)lane->front;
+    if (lane->whole_blocks)
+        memcpy(front + BLOCK - odd, name.data, BLOCK);
+    else
+        memcpy(front + BLOCK - odd, name.data, odd);
+    memset(lane->front[1], 0, BLOCK);
+}
+
+static void hash_batch(const Str *names, size_t count, const Str *fetch_end, NameHash *hashes) {
+    enum { HALF = LANES / 2 };
+    Name lanes[LANES];
     size_t blocks = 0;
-    for (size_t i = 0; i < NAME_HASH_LANES; i++) {
+    for (size_t i = 0; i < LANES; i++) {
         Str name = i < count ? names[i] : STR("");
-        size_t odd = name.size % BLOCK;
-        lanes[i] = (Name){name.data + name.size, name.size / BLOCK};
-        memcpy(lanes[i].front[0] + BLOCK - odd, name.data, odd);
+        line_up(&lanes[i], name);
         blocks = max_u64(blocks, (name.size + BLOCK - 1) / BLOCK);
     }
-    Hashes low = {0}, high = {0};
-    while (blocks--) {
-        Lanes low_words[WIDTH], high_words[WIDTH];
-        transpose(lanes, blocks, low_words);
-        transpose(lanes + WIDTH, blocks, high_words);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < WIDTH; i++) {
-            low = add_words(low, low_words[i]);
-            high = add_words(high, high_words[i]);
-        }
-    }
-    const Hashes halves[] = {low, high};
+    Hashes halves[2];
+    if (count > HALF && HAS_WIDE)
+        hash_wide_lanes(lanes, blocks, names + count, fetch_end, halves);
+    else
+        hash_lanes(lanes, blocks, names + count, fetch_end, halves);
     for (size_t i = 0; i < count; i++) {
-        gnu[i] = halves[i / WIDTH].gnu[i % WIDTH] + seed_after(names[i].size);
-        sysv[i] = halves[i / WIDTH].sysv[i % WIDTH] & 0x0fffffff;
+        hashes[i].gnu = halves[i / HALF].gnu[i % HALF] + seed_after(names[i].size);
+        hashes[i].sysv = halves[i / HALF].sysv[i % HALF] & 0x0fffffff;
     }
+}
+
+void name_hash_all(const Str *names, size_t count, NameHash *hashes) {
+    for (size_t first = 0; first < count; first += LANES)
+        hash_batch(names + first, min_u64(LANES, count - first),
+                   names + min_u64(first + 2 * LANES, count), hashes + first);
 }

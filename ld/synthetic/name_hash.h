@@ -3,7 +3,9 @@
 
 #include "base/str.h"
 
-enum { NAME_HASH_LANES = 8 };
+typedef struct {
+    uint32_t gnu, sysv;
+} NameHash;
 
-// Both hashes of up to NAME_HASH_LANES names at once.
-void name_hash_many(const Str *names, size_t count, uint32_t *gnu, uint32_t *sysv);
+// Quickest for many names at once.
+void name_hash_all(const Str *names, size_t count, NameHash *hashes);

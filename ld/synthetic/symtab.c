@@ -7,7 +7,7 @@
 
 #include "synthetic/entry.h"
 
-enum { COST_PER_SYMBOL = 15, LOOK_AHEAD = 12 };
+enum { COST_PER_SYMBOL = 15, LOOK_AHEAD = 16 };
 enum { LABELS_PER_UNLISTED_NAME = 8 }; // At least, in a string table that is copied.
 
 typedef struct {
@@ -79,8 +79,8 @@ static bool keeps_local(const Config *config, const InputFile *file, uint32_t in
 // A file's records are cold each time that a pass comes back to it.
 static void prefetch_records(const InputFile *file, uint32_t first, uint32_t last) {
     enum { MOST_BYTES = 8192 };
-    prefetch_range(&file->elf_symbols[first],
-                   min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
+    warm_range(&file->elf_symbols[first],
+               min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
 }
 
 static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part *part) {
