@@ -16,7 +16,6 @@
 
 enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000, MANY_FILES = 64 };
 enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 };
-enum { ARCHIVE_STRETCH = 1 << 20, COST_PER_STRETCH = 100000 };
 
 // A file on its way in.
 typedef struct {
@@ -89,36 +88,12 @@ static void open_file(Task *task, void *arg, size_t item) {
     }
 }
 
-// Some of an archive's bytes.
-typedef struct {
-    Str archive;
-    size_t start;
-} Stretch;
-
-static void touch_stretch(Task *task, void *arg, size_t item) {
-    (void)task;
-    const Stretch *stretch = (const Stretch *)arg + item;
-    archive_touch_members(stretch->archive, stretch->start, stretch->start + ARCHIVE_STRETCH);
-}
-
-static void open_archive(Task *task, void *arg, size_t item) {
-    Pending *pending = ((Pending **)arg)[item];
-    pending->members = archive_members(task, pending->file);
-}
-
 static void open_archives(Task *task, Pending *files, size_t count) {
-    VEC(Pending *) archives = {0};
-    VEC(Stretch) stretches = {0};
-    for (Pending *pending = files; pending < files + count; pending++) {
-        if (pending->format != FORMAT_ARCHIVE)
-            continue;
-        VEC_PUSH(task, archives, pending);
-        for (size_t at = 0; at < pending->file->bytes.size; at += ARCHIVE_STRETCH)
-            VEC_PUSH(task, stretches, (Stretch){pending->file->bytes, at});
-    }
-    uint64_t cost = stretches.count * COST_PER_STRETCH;
-    parallel_for(task, stretches.count, cost, touch_stretch, stretches.items);
-    parallel_for(task, archives.count, cost, open_archive, archives.items);
+    ArchiveVec archives = {0};
+    for (Pending *pending = files; pending < files + count; pending++)
+        if (pending->format == FORMAT_ARCHIVE)
+            VEC_PUSH(task, archives, (Archive){pending->file, &pending->members});
+    archive_open_all(task, archives);
 }
 
 // Leaves input->file null for a member that is no input at all.

@@ -1,164 +1,15 @@
-// Pieces are numbered in input order and entered into one table without locks. Of equal pieces the
-// table keeps the lowest number, so the first use leads whichever thread came first, and offsets
-// are in order of first use.
+// Mergeable sections join groups, the table finds the leader of each set of equal pieces, and the
+// leaders are placed in order of first use.
 #include "sections/merge.h"
 
-#include "base/hash.h"
-#include "sections/split.h"
+#include "sections/merge_table.h"
 
-enum { INDEX_BITS = 20, ID_BITS = 46, PIECES_PER_SPAN = 4096, BATCH = 16, LOOK_AHEAD = 24 };
-enum { COST_PER_BYTE = 1, COST_PER_SPAN = 200 };
+enum { PIECES_PER_SPAN = 4096, LOOK_AHEAD = 24 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
-
-_Static_assert(MOST_BYTES_SPLIT_LATE <= 1 << INDEX_BITS, "such a section is one span");
-
-// Most strings of a large link are repeats, so a table for all of them would be mostly fresh pages
-// and cache misses. A sample says how many differ; if it misleads, long probes show that.
-enum { SAMPLE_FROM = 2 << 20, SAMPLE_STEP = 16, MOST_PROBES = 256 };
-
-// A slot holds a tag from the hash above the id of a piece. Once the leader is placed, it holds
-// this bit, the leader's span and its offset in that span.
-static const uint64_t placed_bit = (uint64_t)1 << 63;
-static const uint64_t id_mask = ((uint64_t)1 << ID_BITS) - 1;
-
-// Neighbouring pieces of one section: an item of each loop, and a part of the output.
-typedef struct {
-    Section *section;
-    Piece *pieces; // Null until the section is cut.
-    uint32_t count;
-    uint32_t leader_count;
-    uint32_t *leaders;          // Until they are placed, also those that led only for a while.
-    _Atomic(void *) entered_in; // The table in which all its live pieces have their slots.
-} Span;
-
-typedef struct MergeGroup {
-    Synthetic *parent;
-    VEC(Span) spans;
-    uint64_t size; // Of the spans.
-    _Atomic uint64_t *slots;
-    size_t slot_mask;
-    bool is_sized_by_sample;
-    atomic_bool is_crowded;
-    uint64_t *offsets; // By span.
-    bool has_gaps;     // SUBALIGN may change the parent's alignment later.
-} MergeGroup;
-
-static uint64_t cost_of(const MergeGroup *group) {
-    return group->size * COST_PER_BYTE + group->spans.count * COST_PER_SPAN;
-}
-
-static Str piece_bytes(const Span *span, size_t index) {
-    const Piece *piece = &span->pieces[index];
-    return (Str){span->section->data + piece->offset, piece[1].offset - piece->offset};
-}
-
-// Never 0, which marks a free slot.
-static uint64_t id_of(size_t span, size_t index) {
-    return (span + 1) << INDEX_BITS | index;
-}
-
-static const Span *span_in(const MergeGroup *group, uint64_t slot) {
-    return &group->spans.items[((slot & id_mask) >> INDEX_BITS) - 1];
-}
-
-static size_t index_in(uint64_t slot) {
-    return slot & ((1 << INDEX_BITS) - 1);
-}
-
-static uint64_t read_slot(const MergeGroup *group, size_t position) {
-    return atomic_load_explicit(&group->slots[position], memory_order_acquire);
-}
 
 static void place(MergeGroup *group, const Piece *leader, size_t span, uint64_t offset) {
     atomic_store_explicit(&group->slots[leader->output_offset],
                           placed_bit | span << 32 | (uint32_t)offset, memory_order_relaxed);
-}
-
-static void prefetch_slot(const MergeGroup *group, uint64_t position) {
-    prefetch((const void *)&group->slots[position & group->slot_mask]);
-}
-
-// Leaves the piece's slot in its output_offset. Returns the slot if an earlier piece is equal, else
-// 0.
-static uint64_t insert(MergeGroup *group, Piece *piece, Str bytes, uint64_t hash, uint64_t id) {
-    uint64_t mine = (hash >> 1 & ~id_mask) | id;
-    for (size_t probes = 0; probes < MOST_PROBES || !group->is_sized_by_sample; probes++) {
-        size_t position = (hash + probes) & group->slot_mask;
-        piece->output_offset = (uint32_t)position;
-        uint64_t slot = read_slot(group, position);
-        if (!slot && atomic_compare_exchange_strong(&group->slots[position], &slot, mine))
-            return 0;
-        if ((slot ^ mine) > id_mask ||
-            !str_equal(piece_bytes(span_in(group, slot), index_in(slot)), bytes))
-            continue;
-        while (mine < slot)
-            if (atomic_compare_exchange_weak(&group->slots[position], &slot, mine))
-                return 0;
-        return slot;
-    }
-    group->is_crowded = true;
-    return 0;
-}
-
-static Str bytes_from(const Span *span, size_t index) {
-    uint32_t start = span->pieces[index].offset;
-    return (Str){span->section->data + start, span->pieces[span->count].offset - start};
-}
-
-// Units that include the same headers have the same strings in the same order. So the pieces from
-// `next` on are compared with those after the one in `slot`, and take their slots as far as they
-// agree. Returns the first piece that is left.
-static size_t follow_repeat(const MergeGroup *group, const Span *span, size_t next, uint64_t slot) {
-    const Span *earlier = span_in(group, slot);
-    if (span->section->flags & SHF_ALLOC || // Its pieces may be dead.
-        atomic_load_explicit(&earlier->entered_in, memory_order_acquire) != group->slots)
-        return next;
-    const Piece *model = &earlier->pieces[index_in(slot) + 1];
-    size_t end = span->pieces[next].offset +
-                 str_common_start(bytes_from(span, next), bytes_from(earlier, index_in(slot) + 1));
-    for (; next < span->count && span->pieces[next + 1].offset <= end; next++, model++)
-        span->pieces[next].output_offset = model->output_offset;
-    return next;
-}
-
-static void cut_span(Task *task, void *arg, size_t item) {
-    Span *span = &((MergeGroup *)arg)->spans.items[item];
-    if (span->pieces)
-        return;
-    split_late(task, span->section);
-    span->pieces = span->section->pieces;
-    span->count = span->section->piece_count;
-}
-
-static void insert_span(Task *task, void *arg, size_t item) {
-    MergeGroup *group = arg;
-    cut_span(task, group, item);
-    Span *span = &group->spans.items[item];
-    uint32_t *leaders = arena_scratch(task, (span->count + 1) * sizeof *leaders);
-    size_t leader_count = 0;
-    for (size_t first = 0; first < span->count && !group->is_crowded;) {
-        size_t end = min_u64(first + BATCH, span->count);
-        uint64_t hashes[BATCH], earlier = 0;
-        for (size_t i = first; i < end; i++) {
-            hashes[i - first] = hash_of(piece_bytes(span, i));
-            prefetch_slot(group, hashes[i - first]);
-        }
-        for (size_t i = first; i < end; i++) {
-            earlier = 0;
-            if (span->pieces[i].output_offset == PIECE_DEAD)
-                continue;
-            earlier = insert(group, &span->pieces[i], piece_bytes(span, i), hashes[i - first],
-                             id_of(item, i));
-            leaders[leader_count] = (uint32_t)i;
-            leader_count += !earlier;
-        }
-        first = earlier ? follow_repeat(group, span, end, earlier) : end;
-    }
-    span->leader_count = (uint32_t)leader_count;
-    span->leaders =
-        memcpy(RAW_ARRAY(task, uint32_t, leader_count), leaders, leader_count * sizeof *leaders);
-    if (!group->is_crowded)
-        atomic_store_explicit(&span->entered_in, group->slots, memory_order_release);
 }
 
 static void place_leaders(Task *task, void *arg, size_t item) {
@@ -266,66 +117,13 @@ static uint64_t share_tails(Task *task, MergeGroup *group, uint64_t unshared_siz
     return size;
 }
 
-static void make_table(Task *task, MergeGroup *group, size_t entries) {
-    group->slot_mask = power_of_two_above(entries * 5 / 4 + 1) - 1;
-    if (group->slot_mask >= PIECE_DEAD)
-        diag_fail(task, "too-large", "%s has too many entries to merge",
-                  group->parent->section.name);
-    group->slots = parallel_zeroed(task, (group->slot_mask + 1) * sizeof *group->slots);
-    group->is_crowded = false;
-}
-
-static void insert_sample(Task *task, void *arg, size_t item) {
-    insert_span(task, arg, item * SAMPLE_STEP);
-}
-
-static void cut_sample(Task *task, void *arg, size_t item) {
-    cut_span(task, arg, item * SAMPLE_STEP);
-}
-
-// Too many, as a rule, since the other spans repeat much of the sample.
-static size_t estimate_distinct(Task *task, MergeGroup *group) {
-    size_t spans = (group->spans.count + SAMPLE_STEP - 1) / SAMPLE_STEP;
-    size_t pieces = 0, bytes = 0, distinct = 0;
-    parallel_for(task, spans, cost_of(group) / SAMPLE_STEP, cut_sample, group);
-    for (size_t i = 0; i < spans; i++) {
-        pieces += group->spans.items[i * SAMPLE_STEP].count;
-        bytes += bytes_from(&group->spans.items[i * SAMPLE_STEP], 0).size;
-    }
-    make_table(task, group, pieces);
-    parallel_for(task, spans, cost_of(group) / SAMPLE_STEP, insert_sample, group);
-    for (size_t i = 0; i <= group->slot_mask; i++)
-        distinct += read_slot(group, i) != 0;
-    // A sample of few bytes says little about the rest.
-    return distinct * min_u64(group->size / bytes + 1, 2 * SAMPLE_STEP);
-}
-
-static size_t count_pieces(Task *task, MergeGroup *group) {
-    size_t count = 0;
-    parallel_for(task, group->spans.count, cost_of(group) / 4, cut_span, group);
-    VEC_EACH (span, group->spans)
-        count += span->count;
-    return count;
-}
-
-static void insert_all(Task *task, MergeGroup *group) {
-    for (bool by_sample = group->size >= SAMPLE_FROM;; by_sample = false) {
-        make_table(task, group,
-                   by_sample ? estimate_distinct(task, group) : count_pieces(task, group));
-        group->is_sized_by_sample = by_sample;
-        parallel_for(task, group->spans.count, cost_of(group), insert_span, group);
-        if (!group->is_crowded)
-            return;
-    }
-}
-
 static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     Synthetic *parent = group->parent;
     size_t spans = group->spans.count;
     uint64_t cost = cost_of(group);
     group->has_gaps = parent->section.align_log2;
     group->offsets = RAW_ARRAY(task, uint64_t, spans + 1);
-    insert_all(task, group);
+    merge_table_fill(task, group);
     parallel_for(task, spans, cost / 8, place_leaders, group);
     uint64_t size = sizes_to_offsets(group->offsets, spans, 0);
     if (size >= PIECE_DEAD)

@@ -46,3 +46,24 @@ static inline SymbolEntry entry_of_global(const Link *link, const Symbol *symbol
         entry.record.st_shndx = SHN_ABS;
     return entry;
 }
+
+static inline SymbolEntry entry_of_local(const InputFile *file, uint32_t index, uint32_t name) {
+    SymbolEntry entry = {file->elf_symbols[index]};
+    const Section *section = file_symbol_section(file, index);
+    entry.record.st_name = name;
+    if (section)
+        entry_place(&entry, section, entry.record.st_value);
+    // It marks where an input section went, and that is no longer the start of a section.
+    if (ELF64_ST_TYPE(entry.record.st_info) == STT_SECTION)
+        entry.record.st_info = ELF64_ST_INFO(STB_LOCAL, STT_NOTYPE);
+    return entry;
+}
+
+// `only_index` is for .symtab_shndx. Returns the end of what it wrote.
+static inline char *entry_put(char *to, SymbolEntry entry, bool only_index) {
+    if (only_index)
+        store32(to, entry.record.st_shndx == SHN_XINDEX ? entry.section_index : 0);
+    else
+        *(ElfSymbol *)to = entry.record;
+    return to + (only_index ? sizeof(uint32_t) : sizeof(ElfSymbol));
+}

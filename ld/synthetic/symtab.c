@@ -1,14 +1,11 @@
 // Each symbol run is chosen from once. The table then has a part for the null and section symbols,
 // one for each run's locals, and one for each run's globals; the names have the same parts.
-//
-// Kernels in assembly have hundreds of labels each. When nearly all of a file's names are listed,
-// its string table is copied whole, and they are never looked at one by one.
 #include "synthetic/symtab.h"
 
 #include "synthetic/entry.h"
+#include "synthetic/labels.h"
 
 enum { COST_PER_SYMBOL = 15, LOOK_AHEAD = 16 };
-enum { LABELS_PER_UNLISTED_NAME = 8 }; // At least, in a string table that is copied.
 
 typedef struct {
     uint32_t index, name_size;
@@ -34,30 +31,6 @@ static bool is_temporary(const char *name) {
     return name[0] == '.' && name[1] == 'L';
 }
 
-static bool is_label(const InputFile *file, uint32_t index) {
-    const ElfSymbol *raw = &file->elf_symbols[index];
-    return ELF64_ST_TYPE(raw->st_info) != STT_SECTION &&
-           (file_symbol_section(file, index) || raw->st_shndx == SHN_ABS);
-}
-
-// No name of anything that is stripped or dropped may get into the output this way.
-static bool copies_names(const Config *config, const Run *run) {
-    const InputFile *file = run->file;
-    size_t others = file->header_count + file->symbol_count - file->label_count;
-    if (file->label_count < others * LABELS_PER_UNLISTED_NAME || file->has_versioned_names ||
-        run->end - run->first + 1 != file->symbol_count || file->output_indices ||
-        config->discard > DISCARD_NONE || config->strip == STRIP_ALL)
-        return false;
-    for (const Section *section = file->sections; section < file->sections + file->section_count;
-         section++)
-        if (section->has_labels ? !section_has_address(section) || section->flags & SHF_MERGE ||
-                                      section->kind != SECTION_PLAIN
-                                : section->flags & SHF_ALLOC && section->type != SHT_NOTE &&
-                                      section->size && !section_has_address(section))
-            return false;
-    return true;
-}
-
 static bool keeps_local(const Config *config, const InputFile *file, uint32_t index) {
     const ElfSymbol *raw = &file->elf_symbols[index];
     bool is_used = file->output_indices && file->output_indices[index];
@@ -77,7 +50,7 @@ static bool keeps_local(const Config *config, const InputFile *file, uint32_t in
 }
 
 // A file's records are cold each time that a pass comes back to it.
-static void prefetch_records(const InputFile *file, uint32_t first, uint32_t last) {
+static void warm_records(const InputFile *file, uint32_t first, uint32_t last) {
     enum { MOST_BYTES = 8192 };
     warm_range(&file->elf_symbols[first],
                min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
@@ -88,7 +61,7 @@ static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part
     uint32_t end = (uint32_t)min_u64(run->end, file->first_global);
     if (run->first >= end)
         return 0;
-    prefetch_records(file, run->first, end - 1);
+    warm_records(file, run->first, end - 1);
     Local *chosen = arena_scratch(task, (end - run->first) * sizeof *chosen);
     uint64_t bytes = 0;
     size_t count = 0;
@@ -122,7 +95,7 @@ static void choose_from_run(Task *task, void *arg, size_t item) {
     size_t at[] = {1 + link->symbol_runs.count + item, 1 + item};
     Part parts[] = {{run->file}, {run->file}}; // The globals, then the locals.
     uint64_t bytes[] = {0, 0};
-    bool is_copied = copies_names(link->config, run);
+    bool is_copied = labels_keep_table(link->config, run);
     if (is_copied) {
         parts[0].copy = parts[1].copy = at[1];
         parts[1].local_count = run->file->label_count;
@@ -165,65 +138,22 @@ static void number_part(Task *task, void *arg, size_t item) {
         part->file->output_indices[(*symbol)->index] = next++;
 }
 
-static SymbolEntry entry_of_local(const InputFile *file, uint32_t index, uint32_t name) {
-    SymbolEntry entry = {file->elf_symbols[index]};
-    const Section *section = file_symbol_section(file, index);
-    entry.record.st_name = name;
-    if (section)
-        entry_place(&entry, section, entry.record.st_value);
-    // It marks where an input section went, and that is no longer the start of a section.
-    if (ELF64_ST_TYPE(entry.record.st_info) == STT_SECTION)
-        entry.record.st_info = ELF64_ST_INFO(STB_LOCAL, STT_NOTYPE);
-    return entry;
-}
-
-static inline char *put(char *to, SymbolEntry entry, bool only_index) {
-    if (only_index)
-        store32(to, entry.record.st_shndx == SHN_XINDEX ? entry.section_index : 0);
-    else
-        *(ElfSymbol *)to = entry.record;
-    return to + (only_index ? sizeof(uint32_t) : sizeof(ElfSymbol));
-}
-
-static void prefetch_part(const Part *part) {
+static void warm_part(const Part *part) {
     if (part->local_count)
-        prefetch_records(part->file, part->locals[0].index,
-                         part->locals[part->local_count - 1].index);
-}
-
-// Lists the labels from `*index` on that are in one section, and moves past them.
-static ElfSymbol *copy_labels(const InputFile *file, uint32_t *index, uint32_t names,
-                              ElfSymbol *to) {
-    const ElfSymbol *first = &file->elf_symbols[*index], *label = first;
-    SymbolEntry placed = entry_of_local(file, *index, 0);
-    uint64_t moved = placed.record.st_value - first->st_value;
-    uint16_t from = first->st_shndx, into = placed.record.st_shndx;
-    const ElfSymbol *end = from == SHN_XINDEX ? first + 1 : &file->elf_symbols[file->first_global];
-    for (; label < end && label->st_shndx == from && ELF64_ST_TYPE(label->st_info) != STT_SECTION;
-         label++)
-        *to++ = (ElfSymbol){label->st_name + names,  label->st_info, label->st_other, into,
-                            label->st_value + moved, label->st_size};
-    *index += (uint32_t)(label - first);
-    return to;
+        warm_records(part->file, part->locals[0].index, part->locals[part->local_count - 1].index);
 }
 
 static void write_copied(const Link *link, const Table *table, const Part *part, char *to,
                          bool only_index) {
     const InputFile *file = part->file;
     uint32_t names = (uint32_t)table->name_offsets[part->copy];
-    if (part->local_count)
-        prefetch_records(file, 1, file->first_global - 1);
-    for (uint32_t i = 1; part->local_count && i < file->first_global;) {
-        if (!is_label(file, i))
-            i++;
-        else if (only_index)
-            to = put(to, entry_of_local(file, i++, 0), true);
-        else
-            to = (char *)copy_labels(file, &i, names, (ElfSymbol *)to);
+    if (part->local_count) {
+        warm_records(file, 1, file->first_global - 1);
+        to = labels_write(file, names, only_index, to);
     }
     VEC_EACH (symbol, part->globals) {
         uint32_t name = names + file->elf_symbols[(*symbol)->index].st_name;
-        to = put(to, entry_of_global(link, *symbol, name), only_index);
+        to = entry_put(to, entry_of_global(link, *symbol, name), only_index);
     }
 }
 
@@ -239,22 +169,22 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
         return;
     }
     if (item == 0) {
-        to = put(to, (SymbolEntry){0}, only_index);
+        to = entry_put(to, (SymbolEntry){0}, only_index);
         VEC_EACH (output, table->sections) {
             SymbolEntry entry = {{.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION)}};
             entry_place(&entry, &(*output)->anchor, 0);
-            to = put(to, entry, only_index);
+            to = entry_put(to, entry, only_index);
         }
     }
     uint32_t name = (uint32_t)table->name_offsets[item];
-    prefetch_part(part);
+    warm_part(part);
     for (size_t i = 0; i < part->local_count; i++) {
-        to = put(to, entry_of_local(part->file, part->locals[i].index, name), only_index);
+        to = entry_put(to, entry_of_local(part->file, part->locals[i].index, name), only_index);
         name += part->locals[i].name_size;
     }
     for (size_t i = 0; i < part->globals.count; i++) {
         prefetch_symbol(&part->globals, i);
-        to = put(to, entry_of_global(link, part->globals.items[i], name), only_index);
+        to = entry_put(to, entry_of_global(link, part->globals.items[i], name), only_index);
         name += (uint32_t)listed_name(link, part->globals.items[i]).size + 1;
     }
 }
@@ -269,7 +199,7 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
     }
     if (item == 0)
         *to = '\0';
-    prefetch_part(part);
+    warm_part(part);
     for (size_t i = 0; i < part->local_count; i++) {
         const Local *local = &part->locals[i];
         if (i + LOOK_AHEAD < part->local_count)

@@ -1,0 +1,64 @@
+// Kernels in assembly have hundreds of labels each. When nearly all of a file's names are listed,
+// its string table is copied whole, and they are never looked at one by one.
+#include "synthetic/labels.h"
+
+#include "synthetic/entry.h"
+
+enum { LABELS_PER_OTHER_NAME = 8 }; // At least: the others may be of no use in the output.
+
+static bool is_label(const InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    return ELF64_ST_TYPE(raw->st_info) != STT_SECTION &&
+           (file_symbol_section(file, index) || raw->st_shndx == SHN_ABS);
+}
+
+// No name of anything that is dropped may get into the output this way. Notes are merged.
+static bool is_listed_whole(const Section *section) {
+    if (section->has_labels)
+        return section_has_address(section) && section->kind == SECTION_PLAIN &&
+               !(section->flags & SHF_MERGE);
+    return section_has_address(section) || !(section->flags & SHF_ALLOC) ||
+           section->type == SHT_NOTE;
+}
+
+bool labels_keep_table(const Config *config, const Run *run) {
+    const InputFile *file = run->file;
+    size_t others = (size_t)file->header_count + file->symbol_count - file->label_count;
+    if (file->label_count < others * LABELS_PER_OTHER_NAME || file->has_versioned_names ||
+        run->end - run->first + 1 != file->symbol_count || file->output_indices ||
+        config->discard == DISCARD_TEMPORARY || config->discard == DISCARD_ALL ||
+        config->strip == STRIP_ALL)
+        return false;
+    for (size_t i = 0; i < file->section_count; i++)
+        if (!is_listed_whole(&file->sections[i]))
+            return false;
+    return true;
+}
+
+// Lists the labels from `*index` on that are in one section, and moves past them.
+static ElfSymbol *copy_labels(const InputFile *file, uint32_t *index, uint32_t names,
+                              ElfSymbol *to) {
+    const ElfSymbol *first = &file->elf_symbols[*index], *label = first;
+    SymbolEntry placed = entry_of_local(file, *index, 0);
+    uint64_t moved = placed.record.st_value - first->st_value;
+    uint16_t from = first->st_shndx, into = placed.record.st_shndx;
+    const ElfSymbol *end = from == SHN_XINDEX ? first + 1 : &file->elf_symbols[file->first_global];
+    for (; label < end && label->st_shndx == from && ELF64_ST_TYPE(label->st_info) != STT_SECTION;
+         label++)
+        *to++ = (ElfSymbol){label->st_name + names,  label->st_info, label->st_other, into,
+                            label->st_value + moved, label->st_size};
+    *index += (uint32_t)(label - first);
+    return to;
+}
+
+char *labels_write(const InputFile *file, uint32_t names, bool only_index, char *to) {
+    for (uint32_t i = 1; i < file->first_global;) {
+        if (!is_label(file, i))
+            i++;
+        else if (only_index)
+            to = entry_put(to, entry_of_local(file, i++, 0), true);
+        else
+            to = (char *)copy_labels(file, &i, names, (ElfSymbol *)to);
+    }
+    return to;
+}
