@@ -17,10 +17,23 @@ static const InputFile *first_bitcode(const Link *link) {
     return NULL;
 }
 
+static void warn_of_idle_options(Task *task, const Link *link) {
+    static const char *const instead_of_linking[] = {"thinlto-index-only", "emit-llvm", "emit-asm"};
+    VEC_EACH (option, link->config->lto_options)
+        for (size_t i = 0; i < COUNT(instead_of_linking); i++)
+            if (text_after(*option, instead_of_linking[i]))
+                diag_warn(task, "no-bitcode",
+                          "the LTO option %s has no bitcode to work on, so %s is linked as usual; "
+                          "compile with -flto",
+                          instead_of_linking[i], link->output_path);
+}
+
 void check_bitcode(Task *task, Link *link) {
     const InputFile *file = first_bitcode(link);
     if (file)
         bitcode_require_host(task, link, file);
+    else
+        warn_of_idle_options(task, link);
 }
 
 static FileVec take_bitcode(Task *task, Link *link) {

@@ -21,5 +21,5 @@ add_install_test(clang clang-22 ${llvm}/lib/LLVMgold.so ninja)
 add_install_test(offload clang-22 ${llvm}/bin/clang-linker-wrapper ${llvm}/lib/libomptarget.so)
 add_install_test(gcc /usr/amdgcn-amdhsa/bin/as)
 add_install_test(separate clang-23)
-# Debian has no clang 23, so even CI may skip it.
+# Debian has no clang 23, so a CI machine without micromamba skips it.
 set_tests_properties(install/separate PROPERTIES ENVIRONMENT CI=)
