@@ -57,7 +57,7 @@ static Block *map_block(Job *job, size_t size) {
     if (!start)
         return NULL;
     if (job->slow_huge_pages >= SLOW_PAGES_TO_GIVE_UP) {
-        madvise(start, size, MADV_POPULATE_WRITE);
+        madvise(start, min_u64(size, LARGEST_BLOCK), MADV_POPULATE_WRITE);
     } else {
         madvise(start, size, MADV_HUGEPAGE);
         uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -124,7 +124,8 @@ static void start_pool(Task *task) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK);
-    start_elsewhere(pool, &attributes);
+    if (job->may_set_affinity)
+        start_elsewhere(pool, &attributes);
 
     for (; pool->worker_count < job->threads - 1; pool->worker_count++) {
         Worker *worker = &pool->workers[pool->worker_count];

@@ -34,9 +34,10 @@ typedef struct {
     Mapping *mappings; // Of files; each has a cleanup too.
     atomic_size_t mapping_count;
     atomic_bool out_of_memory;
-    unsigned threads;     // The most that parallel_for may use.
-    bool always_parallel; // Even for small loops, so that tests reach the threaded path.
-    Pool *pool;           // Null until a loop is worth threads.
+    unsigned threads;      // The most that parallel_for may use.
+    bool always_parallel;  // Even for small loops, so that tests reach the threaded path.
+    bool may_set_affinity; // Only in the commands: a host's sandbox may forbid the call.
+    Pool *pool;            // Null until a loop is worth threads.
 } Job;
 
 typedef struct {
