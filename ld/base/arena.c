@@ -23,6 +23,7 @@ enum {
     BLOCKS_PER_ARENA = 64, // From then on they grow with it.
     SLOW_HUGE_PAGE_NS = 1200000,
     SLOW_PAGES_TO_GIVE_UP = 2, // In a row.
+    MOST_IN_SMALL_PAGES = 96 << 20,
     OVERHEAD = sizeof(Block) + CACHE_LINE,
 };
 
@@ -51,13 +52,16 @@ static char *map_aligned(size_t size) {
 }
 
 // A huge page is several times cheaper than small ones, unless a hypervisor has taken the guest's
-// free huge pages back: then it is several times dearer. Only the clock tells which.
+// free huge pages back: then it is several times dearer. Only the clock tells which. Free small
+// pages that the hypervisor has left are few, so a large link soon does better with huge ones
+// again.
 static Block *map_block(Job *job, size_t size) {
     char *start = map_aligned(size);
     if (!start)
         return NULL;
-    if (job->slow_huge_pages >= SLOW_PAGES_TO_GIVE_UP) {
-        madvise(start, min_u64(size, LARGEST_BLOCK), MADV_POPULATE_WRITE);
+    if (job->slow_huge_pages >= SLOW_PAGES_TO_GIVE_UP &&
+        (job->small_page_bytes += size) <= MOST_IN_SMALL_PAGES) {
+        madvise(start, size, MADV_POPULATE_WRITE);
     } else {
         madvise(start, size, MADV_HUGEPAGE);
         uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -194,6 +198,7 @@ void arena_recycle(Job *job) {
     job->used_blocks = NULL;
     job->shared_room = (Room){0};
     job->slow_huge_pages = 0;
+    job->small_page_bytes = 0;
 }
 
 void arena_release(Job *job) {
