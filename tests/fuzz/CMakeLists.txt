@@ -1,11 +1,12 @@
 option(AMDGPU_LD_FUZZER "Build the libFuzzer program, for scripts/fuzz" OFF)
 
-set(wrap_reads LINKER:--wrap=file_read,--wrap=file_try_read)
+set(wrap_reads LINKER:--wrap=file_read,--wrap=file_try_read,--wrap=file_read_or_offer)
 
 add_library(fuzz-harness OBJECT case.c files.c grammar.c mutate.c run.c targets.c)
 target_include_directories(fuzz-harness PUBLIC .)
 target_link_libraries(fuzz-harness PUBLIC amdgpu-as-lib amdgpu-ld-internal)
-target_link_options(fuzz-harness PUBLIC ${wrap_reads} LINKER:--wrap=file_exists)
+target_link_options(fuzz-harness PUBLIC ${wrap_reads}
+    LINKER:--wrap=file_exists,--wrap=file_read_at,--wrap=file_read_again)
 
 add_executable(fuzz-replay replay.c)
 target_link_libraries(fuzz-replay PRIVATE fuzz-harness)

@@ -15,11 +15,17 @@ void files_serve(const Case *test) {
     served = test;
 }
 
-Str files_find(const char *path) {
+// The index serves as a descriptor. 0 if there is no such file.
+static int index_of(const char *path) {
     for (size_t i = 1; i < served->count; i++)
         if (str_equal(served->parts[i].name, str_of(path)))
-            return served->parts[i].bytes;
-    return (Str){0};
+            return (int)i;
+    return 0;
+}
+
+Str files_find(const char *path) {
+    int index = index_of(path);
+    return index ? served->parts[index].bytes : (Str){0};
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, misc-use-internal-linkage): --wrap sets the names.
@@ -34,6 +40,29 @@ Str __wrap_file_read(Task *task, const char *path) {
     if (!contents.data)
         diag_fail(task, "cannot-open", "cannot open %s", path);
     return contents;
+}
+
+Str __wrap_file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg) {
+    Str contents = __wrap_file_read(task, path);
+    OpenFile file = {index_of(path), {.size = contents.size}};
+    return reader && reader(task, &file, arg) ? (Str){0} : contents;
+}
+
+bool __wrap_file_read_at(const OpenFile *file, uint64_t offset, void *to, size_t size) {
+    Str contents = served->parts[file->fd].bytes;
+    if (!range_fits(offset, size, contents.size))
+        return false;
+    memcpy(to, contents.data + offset, size);
+    return true;
+}
+
+// A case's files never change, so a range that cannot be read is the linker's fault.
+void __wrap_file_read_again(Task *task, const char *path, const FileStamp *stamp, uint64_t offset,
+                            void *to, size_t size) {
+    (void)task, (void)stamp;
+    OpenFile file = {index_of(path)};
+    if (!file.fd || !__wrap_file_read_at(&file, offset, to, size))
+        abort();
 }
 
 bool __wrap_file_exists(const char *path) {

@@ -46,6 +46,12 @@ Str __wrap_file_read(Task *task, const char *path) {
     return contents;
 }
 
+// A case needs all of the file, so no reader gets the offer.
+Str __wrap_file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg) {
+    (void)reader, (void)arg;
+    return __wrap_file_read(task, path);
+}
+
 int __wrap_main(int argc, char **argv) {
     char *bytes;
     size_t size;

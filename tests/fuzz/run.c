@@ -73,12 +73,16 @@ static void start_again(Host *host) {
     *host = (Host){host->conditions, .live_blocks = host->live_blocks};
 }
 
+// Binary files are given in memory, except under the option that has their code read apart.
 static void add_arguments(amdgpu_ld *ld, Str arguments) {
+    Str apart = STR("--always-parallel");
+    bool by_path = memmem(arguments.data, arguments.size, apart.data, apart.size);
     for (Str previous = {0}; arguments.size;) {
         Str line = take_line(&arguments);
         char *argument = strndup(line.data, line.size);
         Str file = files_find(argument);
-        if (file.size && memchr(file.data, 0, file.size) && !str_equal(previous, STR("-o")))
+        if (!by_path && file.size && memchr(file.data, 0, file.size) &&
+            !str_equal(previous, STR("-o")))
             amdgpu_ld_add_memory(ld, argument, file.data, file.size);
         else
             amdgpu_ld_add_args(ld, 1, (const char *[]){argument});

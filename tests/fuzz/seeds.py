@@ -41,6 +41,14 @@ def add_response_files(folder: Path) -> None:
             save(folder, b"amdgpu-ld\n@arguments" + MARK + b"arguments\n" + text + mark + files)
 
 
+def add_partial_reads(folder: Path) -> None:
+    """Has some links leave their code on disk, as those of many inputs do."""
+    for path in sorted(folder.iterdir())[::8]:
+        program, _, rest = path.read_bytes().partition(b"\n")
+        if program == b"amdgpu-ld":
+            save(folder, b"amdgpu-ld\n--always-parallel\n" + rest)
+
+
 def add_assembly(folder: Path, words: str, text: str) -> None:
     prefixes = {"g": "-mcpu=", "a": "-triple=", "+": "-mattr="}
     options = "".join(f"\n{prefixes.get(word[0], '')}{word}" for word in words.split())
@@ -68,6 +76,7 @@ def main() -> None:
     folder.mkdir(parents=True)
     record_golden_tests(build, folder)
     add_response_files(folder)
+    add_partial_reads(folder)
     add_assembler_tests(folder)
     add_mangled_names(folder)
 
