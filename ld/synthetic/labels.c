@@ -12,7 +12,7 @@ static bool is_label(const InputFile *file, uint32_t index) {
            (file_symbol_section(file, index) || raw->st_shndx == SHN_ABS);
 }
 
-// No name of anything that is dropped may get into the output this way. Notes are merged.
+// Of what is dropped, only the name of an unloaded section or a note may get into the output.
 static bool is_listed_whole(const Section *section) {
     if (section->has_labels)
         return section_has_address(section) && section->kind == SECTION_PLAIN &&
@@ -21,7 +21,8 @@ static bool is_listed_whole(const Section *section) {
            section->type == SHT_NOTE;
 }
 
-bool labels_keep_table(const Config *config, const Run *run) {
+bool labels_keep_table(const Link *link, const Run *run) {
+    const Config *config = link->config;
     const InputFile *file = run->file;
     size_t others = (size_t)file->header_count + file->symbol_count - file->label_count;
     if (file->label_count < others * LABELS_PER_OTHER_NAME || file->has_versioned_names ||
@@ -31,6 +32,9 @@ bool labels_keep_table(const Config *config, const Run *run) {
         return false;
     for (size_t i = 0; i < file->section_count; i++)
         if (!is_listed_whole(&file->sections[i]))
+            return false;
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++)
+        if (!entry_is_listed(link, file_global(file, i)))
             return false;
     return true;
 }

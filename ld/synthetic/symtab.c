@@ -17,7 +17,7 @@ typedef struct {
     Local *locals;
     size_t local_count;
     SymbolVec globals;
-    size_t copy; // The part whose names are the file's string table, and which lists its labels.
+    size_t copy; // The part that lists the file's labels and copies its string table; 0 for none.
 } Part;
 
 typedef struct {
@@ -95,7 +95,7 @@ static void choose_from_run(Task *task, void *arg, size_t item) {
     size_t at[] = {1 + link->symbol_runs.count + item, 1 + item};
     Part parts[] = {{run->file}, {run->file}}; // The globals, then the locals.
     uint64_t bytes[] = {0, 0};
-    bool is_copied = labels_keep_table(link->config, run);
+    bool is_copied = labels_keep_table(link, run);
     if (is_copied) {
         parts[0].copy = parts[1].copy = at[1];
         parts[1].local_count = run->file->label_count;
