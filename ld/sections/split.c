@@ -133,6 +133,12 @@ void split_late(Task *task, Section *section) {
     cut(task, section, true);
 }
 
+// --icf compares the pieces that code refers to, and those need not be loaded.
+static bool is_split_late(const Config *config, const Section *section) {
+    return !(section->flags & SHF_ALLOC) && section->size <= MOST_BYTES_SPLIT_LATE &&
+           (config->icf == ICF_NONE || section->is_debug);
+}
+
 static void split_section(Task *task, void *arg, Section *section) {
     const Link *link = arg;
     if (section->flags & SHF_COMPRESSED)
@@ -149,7 +155,7 @@ static void split_section(Task *task, void *arg, Section *section) {
     bool is_merge = section->kind == SECTION_MERGE, is_loaded = section->flags & SHF_ALLOC;
     if (is_merge)
         check_entries(task, section);
-    if (is_loaded || section->size > MOST_BYTES_SPLIT_LATE)
+    if (!is_split_late(link->config, section))
         cut(task, section, is_merge && !(link->config->gc_sections && is_loaded));
 }
 
