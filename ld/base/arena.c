@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+// Headers from before Linux 5.14 lack it. Such a kernel refuses it, and pages fault in as usual.
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 struct Block {
     Block *next;
     size_t size; // With this header.
@@ -132,7 +137,8 @@ static Room take_block(Job *job, size_t size) {
     return (Room){(char *)(block + 1), (char *)block + block->size};
 }
 
-// Clearing a huge page takes as long as a small link, so tasks that need little share one.
+// Clearing a huge page takes as long as a small link, so tasks that need little share one. Two
+// that run out at once each take a page, and the rest of the first goes unused.
 static Room share_page(Job *job, size_t size) {
     Room *shared = &job->shared_room;
     if ((uintptr_t)shared->end - (uintptr_t)shared->start < size)
