@@ -76,7 +76,8 @@ void gap_read_around(Task *task, const Config *config, InputFile *file) {
         file->bytes = whole;
 }
 
-// REL addends are in the code, and a kernel descriptor may be.
+// REL addends are in the code, and a kernel descriptor may be. Passes find other sections by name,
+// whatever their flags, so only .text stays on disk.
 void gap_close_if_needed(Task *task, InputFile *file) {
     Section *code = file->section_at[file->gap->section];
     bool is_needed = !code->is_text || (code->reloc_count && !code->has_addends);

@@ -262,6 +262,5 @@ void object_parse(Task *task, const Config *config, InputFile *file) {
     check_symbols(task, file);
     if (file->gap)
         gap_close_if_needed(task, file);
-
     file->is_parsed = true;
 }

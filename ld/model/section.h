@@ -36,8 +36,7 @@ typedef struct {
 struct Section {
     InputFile *file;
     const char *name;
-    // Null for SHT_NOBITS, and while is_on_disk. Compressed sections are inflated by
-    // split_sections.
+    // Null for SHT_NOBITS, and while is_on_disk. split_sections inflates it if it is compressed.
     const char *data;
     uint64_t size;
     const char *relocs; // Raw records; see section_reloc.

@@ -7,7 +7,7 @@
 
 enum {
     TAG_MASK = CACHE_LINE - 1,
-    STAGE = 8,
+    STAGE = 8, // Lookups between one cache miss of a name and its next.
 };
 
 _Static_assert(sizeof(Symbol) == CACHE_LINE, "a lookup should cost one cache line");

@@ -61,7 +61,7 @@ size_t debug_apply_offsets(const SectionRange *range, size_t index, uint64_t tom
         if (!width || width > size || !find_row(file, symbol, width, &row))
             break;
         const Piece *piece = row.is_dropped ? NULL : row.section->pieces;
-        // A function's end is an address too, but no piece starts at a section's.
+        // The end of a section is an address too, but it lies in no piece.
         uint64_t limit = row.section->size + !row.section->pieces;
         do {
             prefetch(&records[min_u64(index + FETCH_AHEAD, end)]);

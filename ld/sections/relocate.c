@@ -16,7 +16,6 @@ typedef struct {
     char *field;
     uint64_t address; // Of the field.
     uint64_t tombstone;
-
 } Site;
 
 static const char *place_of(const Site *site) {

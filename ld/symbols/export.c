@@ -59,7 +59,6 @@ static void export_run(Task *task, void *arg, size_t item) {
         return;
     Symbol **own = arena_scratch(task, (run->end - first) * sizeof *own);
     size_t count = 0;
-
     for (uint32_t i = first; i < min_u64(first + LOOK_AHEAD, run->end); i++)
         prefetch(file_global(file, i));
     for (uint32_t i = first; i < run->end; i++) {

@@ -23,7 +23,6 @@ static void write_records(Task *task, const Link *link, const Synthetic *self, s
     (void)task, (void)link;
     const Records *records = self->state;
     const WordVec *words = &records->parts.items[part];
-
     for (size_t i = 0; i < min_u64(words->count, LOOK_AHEAD); i++)
         prefetch(words->items[i].global);
     bool is_relative = part < records->relative_parts;
