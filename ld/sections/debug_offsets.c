@@ -77,8 +77,8 @@ size_t debug_apply_offsets(const SectionRange *range, size_t index, uint64_t tom
                 inside = inside - piece->offset + piece->output_offset;
             }
             store_field(to + field, width, row.is_dropped ? tombstone : row.base + inside);
-        } while (++index < end && records[index].r_symbol == symbol &&
-                 records[index].r_type == type);
+            index++;
+        } while (index < end && records[index].r_symbol == symbol && records[index].r_type == type);
     }
     return index;
 }
