@@ -2,8 +2,6 @@
 // with it, so blocks start small, move to huge pages early, and are reused by the next job.
 #include "base/arena.h"
 
-#include "base/clock.h"
-
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -26,9 +24,6 @@ enum {
     LARGEST_SHARE = 768 << 10,
     LARGEST_BLOCK = 32 << 20,
     BLOCKS_PER_ARENA = 64, // From then on they grow with it.
-    SLOW_HUGE_PAGE_NS = 1200000,
-    SLOW_PAGES_TO_GIVE_UP = 2, // In a row.
-    MOST_IN_SMALL_PAGES = 96 << 20,
     OVERHEAD = sizeof(Block) + CACHE_LINE,
 };
 
@@ -56,26 +51,13 @@ static char *map_aligned(size_t size) {
     return start + head;
 }
 
-// A huge page is several times cheaper than small ones, unless a hypervisor has taken the guest's
-// free huge pages back: then it is several times dearer. Only the clock tells which. Free small
-// pages that the hypervisor has left are few, so a large link soon does better with huge ones
-// again.
-static Block *map_block(Job *job, size_t size) {
+// The first page is touched here, since threads that came to share it would each clear one.
+static Block *map_block(size_t size) {
     char *start = map_aligned(size);
     if (!start)
         return NULL;
-    if (job->slow_huge_pages >= SLOW_PAGES_TO_GIVE_UP &&
-        (job->small_page_bytes += size) <= MOST_IN_SMALL_PAGES) {
-        madvise(start, size, MADV_POPULATE_WRITE);
-    } else {
-        madvise(start, size, MADV_HUGEPAGE);
-        uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        *(volatile char *)start = 0;
-        if (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_HUGE_PAGE_NS)
-            job->slow_huge_pages++;
-        else
-            job->slow_huge_pages = 0;
-    }
+    madvise(start, size, MADV_HUGEPAGE);
+    *(volatile char *)start = 0;
     return (Block *)start;
 }
 
@@ -118,7 +100,7 @@ static Block *new_block(Job *job, size_t size) {
     Block *block;
     if (is_mapped(job, size)) {
         pthread_mutex_unlock(&job->lock);
-        block = map_block(job, size);
+        block = map_block(size);
         pthread_mutex_lock(&job->lock);
     } else {
         block = job->hooks.alloc ? job->hooks.alloc(job->hooks.user, size) : malloc_block(size);
@@ -203,8 +185,6 @@ void arena_recycle(Job *job) {
     job->spare_blocks = job->used_blocks;
     job->used_blocks = NULL;
     job->shared_room = (Room){0};
-    job->slow_huge_pages = 0;
-    job->small_page_bytes = 0;
 }
 
 void arena_release(Job *job) {

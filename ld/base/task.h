@@ -29,8 +29,6 @@ typedef struct {
     Block *used_blocks;
     Block *spare_blocks; // Left by the job before, and still warm.
     Room shared_room;    // The rest of the block from which small arenas take their memory.
-    atomic_uint slow_huge_pages;
-    atomic_size_t small_page_bytes;
     Cleanup *cleanups;
     Mapping *mappings; // Of files; each has a cleanup too.
     atomic_size_t mapping_count;
