@@ -3,15 +3,12 @@
 
 #include <inttypes.h>
 
-// Far above any real code object, and low enough that a stray address cannot fill a disk.
-static const uint64_t max_file_size = (uint64_t)64 << 30;
-
 static uint64_t bytes_in_file(const OutputSection *output) {
     return output->type == SHT_NOBITS ? 0 : output->size;
 }
 
 static uint64_t end_in_file(Task *task, const OutputSection *output) {
-    if (range_fits(output->offset, bytes_in_file(output), max_file_size))
+    if (range_fits(output->offset, bytes_in_file(output), MAX_FILE_SIZE))
         return output->offset + bytes_in_file(output);
     diag_error(task, "too-large",
                "output file too large: section %s (%" PRIu64 " bytes at address 0x%" PRIx64

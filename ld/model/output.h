@@ -5,6 +5,9 @@
 #include "base/strmap.h"
 #include "model/symbol.h"
 
+// Far above any real code object, and low enough that a stray address cannot fill a disk.
+#define MAX_FILE_SIZE ((uint64_t)64 << 30)
+
 typedef enum {
     STEP_ASSIGN,
     STEP_ASSERT,

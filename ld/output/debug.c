@@ -3,6 +3,7 @@
 #include "output/slices.h"
 #include "output/write.h"
 
+#include <inttypes.h>
 #include <zlib.h>
 
 enum { BLOCK_SIZE = 1 << 20, COST_PER_BYTE = 8 };
@@ -49,6 +50,10 @@ static Str render(Task *task, const Link *link, const OutputSection *output) {
 }
 
 static void compress_output(Task *task, const Link *link, OutputSection *output) {
+    if (output->size > MAX_FILE_SIZE)
+        diag_fail(task, "too-large",
+                  "section %s has %" PRIu64 " bytes before compression, over the limit of 64 GiB",
+                  output->name, output->size);
     Codec codec = link->config->compress_debug;
     size_t count = (output->size + BLOCK_SIZE - 1) / BLOCK_SIZE;
     Packing packing = {codec, render(task, link, output), count, RAW_ARRAY(task, Str, count),
