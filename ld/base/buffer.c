@@ -96,8 +96,8 @@ void buffer_add_json(Task *task, Buffer *buffer, Str text) {
             buffer_add_text(task, buffer, "\\ufffd");
         else if (first == '"' || first == '\\')
             buffer_printf(task, buffer, "\\%c", first);
-        else if (first < ' ' || first == 0x7f)
-            buffer_printf(task, buffer, "\\u%04x", first);
+        else if (first == '\t' || !printable_length(text)) // A control's last byte is its code.
+            buffer_printf(task, buffer, "\\u%04x", (uint8_t)text.data[length - 1]);
         else
             buffer_add(task, buffer, text.data, length);
         text = str_skip(text, length ? length : 1);

@@ -23,7 +23,7 @@ TASK_TEST(text_is_escaped_for_terminals_and_for_json) {
         {STR("\"\\"), "\"\\", "\"\\\"\\\\\""},
         {STR("\t\n\0\x1b\x7f"), "\t\\x0a\\x00\\x1b\\x7f",
          "\"\\u0009\\u000a\\u0000\\u001b\\u007f\""},
-        {STR("\xc2\x9b"), "\\xc2\\x9b", "\"\xc2\x9b\""},                       // A C1 control.
+        {STR("\xc2\x9b"), "\\xc2\\x9b", "\"\\u009b\""},                        // A C1 control.
         {STR("\xc0\xaf"), "\\xc0\\xaf", "\"\\ufffd\\ufffd\""},                 // Overlong.
         {STR("\xed\xa0\x80"), "\\xed\\xa0\\x80", "\"\\ufffd\\ufffd\\ufffd\""}, // A surrogate.
         {{"x\xe2\x82\xac", 3}, "x\\xe2\\x82", "\"x\\ufffd\\ufffd\""},          // Cut short.
