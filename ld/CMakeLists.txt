@@ -20,7 +20,7 @@ add_library(amdgpu-ld-base STATIC)
 target_link_libraries(amdgpu-ld-base PUBLIC amdgpu-ld-base-objects ${system_libraries})
 
 # A folder includes only from those before it.
-add_layer(amdgpu-ld-objects model script input symbols sections amdgpu synthetic layout output driver)
+add_layer(amdgpu-ld-objects model script input symbols sections amdgpu synthetic scan layout output driver)
 
 # For the commands, and for tests that reach inside.
 add_library(amdgpu-ld-internal STATIC)
@@ -56,7 +56,7 @@ target_link_libraries(amdgpu-ld PRIVATE amdgpu-ld-internal)
 target_link_options(amdgpu-ld PRIVATE LINKER:--gc-sections $<$<BOOL:${AMDGPU_LD_STATIC_COMMAND}>:-static>)
 
 # The same command with a host for LLVM, which has to be loaded at run time.
-file(GLOB lto_sources CONFIGURE_DEPENDS cli/lto_*.c)
+file(GLOB lto_sources CONFIGURE_DEPENDS lto/*.c)
 add_executable(amdgpu-ld-lto ${lto_sources} cli/command.c)
 set(lto_libraries elf z zstd)
 if(AMDGPU_LD_STATIC_COMMAND)

@@ -90,7 +90,7 @@ static void add_lds_use(Task *task, const Link *link, const Function *body, uint
         VEC_PUSH(task, link->gpu->graph->lds_uses, (LdsUse){body, variable.global});
     } else if (variable.global && symbol_has(variable.global, SYMBOL_BY_SCRIPT)) {
         diag_warn(
-            task, "unsized-lds",
+            task, MSG_UNSIZED_LDS,
             "%s: LDS variable '%s' is set by a script or --defsym, so no kernel gets room for it",
             file_label(task, file), link_name_label(task, link, variable.global->name));
         diag_note(task, "refer to the variable by its own name, and let the linker place it");
@@ -151,7 +151,7 @@ static bool warn_of_pointer(Task *task, const Link *link, const Section *section
         if (reloc.row->type != R_AMDGPU_ABS64 || !target || !(target->flags & SHF_EXECINSTR))
             continue;
         diag_warn(
-            task, "unrecorded-pointer",
+            task, MSG_UNRECORDED_POINTER,
             "%s: an indirect call may reach '%s', but no kernel's registers or stack allow for it",
             section_place(task, section, reloc.offset),
             link_symbol_label(task, link, section->file, reloc.symbol));
@@ -167,10 +167,10 @@ static void check_unrecorded_pointers(Task *task, const Link *link) {
     bool *is_done = NEW_ARRAY(task, bool, link->objects.count);
     VEC_EACH (info, link->gpu->infos)
         is_done[info->records->file->ordinal] = true;
-    VEC_EACH (run, link->section_runs)
-        RUN_EACH_SECTION (section, run)
-            if (!is_done[run->file->ordinal])
-                is_done[run->file->ordinal] = warn_of_pointer(task, link, section);
+    VEC_EACH (range, link->section_ranges)
+        RANGE_EACH_SECTION(section, range)
+    if (!is_done[range->file->ordinal])
+        is_done[range->file->ordinal] = warn_of_pointer(task, link, section);
 }
 
 void build_call_graph(Task *task, Link *link) {

@@ -163,13 +163,13 @@ void call_graph_infer(Task *task, const Link *link, CallGraph *graph) {
     Index index = make_index(task, graph);
 
     // Data first, so that code finds the tables.
-    VEC_EACH (run, link->section_runs)
-        RUN_EACH_SECTION (section, run)
-            if (section->flags & SHF_ALLOC && !is_code(section) && section->kind == SECTION_PLAIN &&
-                section_has_address(section))
-                read_data(task, &index, section);
-    VEC_EACH (run, link->section_runs)
-        RUN_EACH_SECTION (section, run)
-            if (is_code(section) && section_has_address(section))
-                read_code(task, &index, section);
+    VEC_EACH (range, link->section_ranges)
+        RANGE_EACH_SECTION(section, range)
+    if (section->flags & SHF_ALLOC && !is_code(section) && section->kind == SECTION_PLAIN &&
+        section_has_address(section))
+        read_data(task, &index, section);
+    VEC_EACH (range, link->section_ranges)
+        RANGE_EACH_SECTION(section, range)
+    if (is_code(section) && section_has_address(section))
+        read_code(task, &index, section);
 }

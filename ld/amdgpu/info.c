@@ -12,7 +12,7 @@ static const uint8_t payloads[] = {
 };
 
 static _Noreturn void reject(Task *task, const InfoReader *reader, const char *cause) {
-    diag_fail(task, "bad-info", "%s: malformed record: %s",
+    diag_fail(task, MSG_BAD_INFO, "%s: malformed record: %s",
               section_place(task, reader->sections.records, reader->at), cause);
 }
 

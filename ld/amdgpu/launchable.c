@@ -23,7 +23,7 @@ static bool is_visible(const Link *link, const Symbol *symbol) {
 // Returns whether a runtime can find it.
 static bool check_exports(Task *task, const Link *link, const Kernel *kernel) {
     if (!is_visible(link, kernel->global)) {
-        diag_warn(task, "hidden-descriptor",
+        diag_warn(task, MSG_HIDDEN_DESCRIPTOR,
                   "%s: '%s' is not exported, so %s cannot find the kernel",
                   file_label(task, kernel->file), link_name_label(task, link, kernel->global->name),
                   symbol_becomes_local(kernel->global) ? "ROCr" : "HIP");
@@ -32,7 +32,7 @@ static bool check_exports(Task *task, const Link *link, const Kernel *kernel) {
     }
     const Symbol *entry = symbol_table_find(&link->symbols, kernel_name(kernel));
     if (entry && entry->kind == SYMBOL_DEFINED && !is_visible(link, entry)) {
-        diag_warn(task, "hidden-kernel",
+        diag_warn(task, MSG_HIDDEN_KERNEL,
                   "%s: '%s' is not exported beside its descriptor, so HIP and LLVM offload do not "
                   "list the kernel",
                   file_label(task, kernel->file), kernel_label(task, link, kernel));
@@ -47,7 +47,7 @@ static void check_left_out(Task *task, const Link *link, const Kernel *kernel) {
     if (!entry || entry->kind != SYMBOL_DEFINED || !section_has_address(entry->section) ||
         !is_visible(link, entry))
         return;
-    diag_warn(task, "hidden-descriptor",
+    diag_warn(task, MSG_HIDDEN_DESCRIPTOR,
               "%s: kernel '%s' is in the output but '%s' is not, so no loader can launch it",
               file_label(task, kernel->file), kernel_label(task, link, kernel),
               link_name_label(task, link, kernel->global->name));
@@ -63,7 +63,7 @@ static void check_loaded(Task *task, const Link *link, const Kernel *kernel, con
     const OutputSection *output = part ? section_placed(part)->output : NULL;
     if (!output || (output->load && output->type != SHT_NOBITS))
         return;
-    diag_warn(task, "unloaded-kernel",
+    diag_warn(task, MSG_UNLOADED_KERNEL,
               "%s: the %s of '%s' is in section %s, whose bytes are not loaded",
               file_label(task, kernel->file), what, kernel_label(task, link, kernel), output->name);
     diag_note(task, "put that section in a PT_LOAD, without (NOLOAD) or (INFO)");
@@ -72,7 +72,7 @@ static void check_loaded(Task *task, const Link *link, const Kernel *kernel, con
 static void check_alignment(Task *task, const Link *link, const Kernel *kernel) {
     uint64_t address = section_address(kernel->section, kernel->offset);
     if (address % DESCRIPTOR_ALIGN) {
-        diag_warn(task, "misaligned-descriptor",
+        diag_warn(task, MSG_MISALIGNED_DESCRIPTOR,
                   "%s: the descriptor of '%s' is at %#" PRIx64
                   ", but the hardware needs a multiple of %d",
                   file_label(task, kernel->file), kernel_label(task, link, kernel), address,
@@ -83,7 +83,7 @@ static void check_alignment(Task *task, const Link *link, const Kernel *kernel) 
         return;
     address = section_address(kernel->code, kernel->code_offset);
     if (address % KERNEL_ENTRY_ALIGN) {
-        diag_warn(task, "misaligned-entry",
+        diag_warn(task, MSG_MISALIGNED_ENTRY,
                   "%s: kernel '%s' starts at %#" PRIx64 ", but the hardware needs a multiple of %d",
                   file_label(task, kernel->file), kernel_label(task, link, kernel), address,
                   KERNEL_ENTRY_ALIGN);
@@ -101,7 +101,7 @@ static void check_metadata(Task *task, const Link *link, const Kernel *kernel) {
         // A program with no metadata at all is meant for a loader that needs none.
         if (link->gpu->has_metadata) {
             diag_warn(
-                task, "missing-metadata",
+                task, MSG_MISSING_METADATA,
                 "%s: kernel '%s' has no entry in the output's metadata, so HIP cannot find it",
                 file_label(task, kernel->file), kernel_label(task, link, kernel));
             diag_note(task, "describe it in an .amdgpu_metadata block, and do not discard .note");
@@ -111,7 +111,7 @@ static void check_metadata(Task *task, const Link *link, const Kernel *kernel) {
     for (size_t i = 0; i < COUNT(sizes); i++) {
         uint32_t size = descriptor_get(kernel_descriptor(kernel), sizes[i].field);
         if (kernel->figures[sizes[i].figure] < size) {
-            diag_warn(task, "metadata-mismatch",
+            diag_warn(task, MSG_METADATA_MISMATCH,
                       "%s: kernel '%s' has %u bytes of %s in its descriptor, but HIP allocates the "
                       "%" PRIu64 " of its metadata",
                       file_label(task, kernel->file), kernel_label(task, link, kernel), size,
@@ -128,7 +128,7 @@ static void check_workgroup(Task *task, const Link *link, const Kernel *kernel) 
         (uint64_t)occupancy.waves_by[LIMIT_VGPRS] * occupancy.simds * occupancy.wave_size;
     if (kernel->figures[FIGURE_WORKGROUP_SIZE] <= fitting)
         return;
-    diag_warn(task, "workgroup-too-large",
+    diag_warn(task, MSG_WORKGROUP_TOO_LARGE,
               "kernel '%s' promises work-groups of %" PRIu64 ", but with its %" PRIu64
               " VGPRs only %" PRIu64 " work-items "
               "fit; a larger launch fails",
@@ -145,7 +145,7 @@ static void check_loose_lds(Task *task, const Link *link, const Kernel *kernel) 
     if (size >= gpu->loose_lds_size ||
         !call_graph_totals(gpu->graph, kernel->function)->peaks[NEED_LARGEST_VARIABLE].value)
         return;
-    diag_warn(task, "unsized-lds",
+    diag_warn(task, MSG_UNSIZED_LDS,
               "%s: kernel '%s' asks ROCr for %u bytes of LDS, but uses variables that the linker "
               "laid out in %" PRIu64,
               file_label(task, kernel->file), kernel_label(task, link, kernel), size,

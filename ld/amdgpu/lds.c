@@ -49,7 +49,7 @@ static Str key_of(Symbol *const *symbol) {
 
 static void add_variable(Task *task, Plan *plan, Symbol *symbol) {
     if (symbol->size > UINT32_MAX || symbol->value > UINT32_MAX)
-        diag_fail(task, "lds-overflow",
+        diag_fail(task, MSG_LDS_OVERFLOW,
                   "%s: LDS variable '%s' has size %" PRIu64 " and alignment %" PRIu64
                   "; LDS addresses have 32 bits",
                   file_label(task, symbol->file), link_name_label(task, plan->link, symbol->name),
@@ -142,10 +142,10 @@ static uint64_t preassigned_size(Task *task, const Link *link) {
             if (!(*note)->file->has_lds) // Otherwise the figure is meant to cover the symbols.
                 size = max_u64(size, note_pal_lds_size(task, *note));
     } else if (link->target.os_abi != ELFOSABI_AMDGPU_HSA && gpu->processor) {
-        VEC_EACH (run, link->section_runs)
-            RUN_EACH_SECTION (section, run)
-                if (text_equal(section->name, ".AMDGPU.config"))
-                    size = max_u64(size, configured_lds_size(section, gpu->processor));
+        VEC_EACH (range, link->section_ranges)
+            RANGE_EACH_SECTION(section, range)
+        if (text_equal(section->name, ".AMDGPU.config"))
+            size = max_u64(size, configured_lds_size(section, gpu->processor));
     }
     return min_u64(size, UINT32_MAX);
 }
@@ -251,7 +251,7 @@ static void check_limits(Task *task, Plan *plan, uint32_t owner) {
                 ? text_printf(task, "kernel '%s'",
                               kernel_label(task, plan->link, &gpu->kernels.items[owner]))
                 : "the code without resource records";
-        diag_error(task, kind == SPACE_LDS ? "lds-overflow" : "barrier-overflow",
+        diag_error(task, kind == SPACE_LDS ? MSG_LDS_OVERFLOW : MSG_BARRIER_OVERFLOW,
                    "%s needs %" PRIu64 " %s, but %s has %" PRIu64, who, end,
                    kind == SPACE_LDS ? "bytes of LDS" : "named barriers",
                    processor ? processor->name : "the processor", limits[kind]);

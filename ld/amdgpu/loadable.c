@@ -30,19 +30,19 @@ static Image measure_image(Task *task, const Link *link) {
     if (!config_is_pic(link->config))
         return image;
     if (!is_in_order) {
-        diag_warn(task, "segment-order",
+        diag_warn(task, MSG_SEGMENT_ORDER,
                   "the loadable segments do not ascend, and ROCr sizes the image by the first and "
                   "the last");
         diag_note(task, "give the sections rising addresses");
     } else if (image.end - image.start - used >= MAX_UNUSED_SPAN) {
-        diag_warn(task, "sparse-image",
+        diag_warn(task, MSG_SPARSE_IMAGE,
                   "the segments leave %" PRIu64
                   " MiB unused between them, and ROCr allocates that too",
                   (image.end - image.start - used) >> 20);
         diag_note(task, "place the sections closer together");
     }
     if (image.start) {
-        diag_warn(task, "image-base",
+        diag_warn(task, MSG_IMAGE_BASE,
                   "the image base is %#" PRIx64
                   ", not 0, so ROCr would get every relative pointer wrong",
                   image.start);
@@ -61,12 +61,12 @@ static bool is_in_output(const Synthetic *table) {
 static void check_relocation_forms(Task *task, const Link *link) {
     if (link->config->dynamic_rel && is_in_output(link->synthetic.rela_dyn)) {
         diag_warn(
-            task, "dynamic-rel",
+            task, MSG_DYNAMIC_REL,
             "-z rel writes dynamic relocations that ROCr skips, so pointers would be left wrong");
         diag_note(task, "link with -z rela");
     }
     if (is_in_output(link->synthetic.relr_dyn)) {
-        diag_warn(task, "dynamic-relr",
+        diag_warn(task, MSG_DYNAMIC_RELR,
                   "--pack-dyn-relocs=relr writes RELR relocations, which ROCr skips, so pointers "
                   "would be left wrong");
         diag_note(task, "link with --pack-dyn-relocs=none");
@@ -102,7 +102,7 @@ static void check_variable(Task *task, const Link *link, StrMap *seen, Symbol *s
     if (symbol->type != STT_OBJECT || (symbol_is_defined(symbol) && !is_absolute) ||
         symbol_becomes_local(symbol) || is_dropped || !first_mention(task, seen, symbol))
         return;
-    diag_warn(task, "sectionless-object",
+    diag_warn(task, MSG_SECTIONLESS_OBJECT,
               "%s: '%s' has the type OBJECT but is %s, which crashes ROCr",
               mentioned_in(task, symbol), link_name_label(task, link, symbol->name),
               is_absolute ? "absolute" : "not defined in the output");
@@ -116,14 +116,14 @@ static void check_import(Task *task, const Link *link, StrMap *seen, Symbol *sym
     if (symbol->type == STT_OBJECT) {
         check_variable(task, link, seen, symbol);
     } else if (symbol->type == STT_FUNC && first_mention(task, seen, symbol)) {
-        diag_warn(task, "undefined-function",
+        diag_warn(task, MSG_UNDEFINED_FUNCTION,
                   "%s: function '%s' is not defined in the output, and ROCr would give it the load "
                   "address",
                   mentioned_in(task, symbol), link_name_label(task, link, symbol->name));
         diag_note(task,
                   "link the object that defines it; ROCr binds no calls between code objects");
     } else if (symbol->binding == STB_WEAK && first_mention(task, seen, symbol)) {
-        diag_warn(task, "undefined-weak",
+        diag_warn(task, MSG_UNDEFINED_WEAK,
                   "%s: weak symbol '%s' is undefined, and ROCr refuses the file unless the host "
                   "defines it",
                   mentioned_in(task, symbol), link_name_label(task, link, symbol->name));
@@ -135,8 +135,8 @@ static void check_import(Task *task, const Link *link, StrMap *seen, Symbol *sym
 static void check_symbols(Task *task, const Link *link) {
     StrMap seen = {0};
     // Only a symbol that is left to the loader can be at fault, and most links have none.
-    for (size_t i = 0; link->import_count && i < link->symbolic_words.count; i++)
-        VEC_EACH (word, link->symbolic_words.items[i])
+    for (size_t i = 0; link->import_count && i < link->symbolic_relocs.count; i++)
+        VEC_EACH (word, link->symbolic_relocs.items[i])
             check_import(task, link, &seen, word->global);
     if (config_is_pic(link->config))
         VEC_EACH (symbol, link->gpu->oddities)
@@ -177,7 +177,7 @@ static void check_prefetch_room(Task *task, const Link *link, Image image) {
             break;
     if (room >= design->guard_size)
         return;
-    diag_warn(task, "prefetch-guard",
+    diag_warn(task, MSG_PREFETCH_GUARD,
               "the image ends %" PRIu64
               " bytes after the code of %s, but %s prefetches up to %u and may fault",
               room, section_label(task, last), link->gpu->processor->name, design->guard_size);
@@ -190,7 +190,7 @@ static void check_note_place(Task *task, const Link *link) {
     const OutputSection *output = link->gpu->carrier ? link->gpu->carrier->output : NULL;
     if (!output || output->type == SHT_NOTE)
         return;
-    diag_warn(task, "missing-metadata",
+    diag_warn(task, MSG_MISSING_METADATA,
               "the metadata is in section %s, which is not a note, so runtimes may not find it",
               output->name);
     diag_note(task, "give notes an output section of their own: .note : { *(.note) }");
@@ -199,26 +199,28 @@ static void check_note_place(Task *task, const Link *link) {
 // What matters only to a file that has something to launch.
 static void check_file_form(Task *task, const Link *link) {
     if (!config_is_pic(link->config)) {
-        diag_warn(task, "fixed-address",
+        diag_warn(task, MSG_FIXED_ADDRESS,
                   "the output has kernels but is linked for a fixed address, which ROCr ignores; "
                   "HIP finds no kernel in it");
         diag_note(task, "link with -shared");
     } else if (!is_in_output(link->synthetic.dynsym)) {
-        diag_warn(task, "missing-table", "the output has no .dynsym, where HIP looks for kernels");
+        diag_warn(task, MSG_MISSING_TABLE,
+                  "the output has no .dynsym, where HIP looks for kernels");
         diag_note(task, "do not discard it");
     }
     if (!is_in_output(link->synthetic.symtab)) {
-        diag_warn(task, "missing-table", "the output has no .symtab, where ROCr looks for kernels");
+        diag_warn(task, MSG_MISSING_TABLE,
+                  "the output has no .symtab, where ROCr looks for kernels");
         diag_note(task, "do not discard it; -s makes it small");
     }
     if (link->config->emit_relocs) {
-        diag_warn(task, "static-relocations",
+        diag_warn(task, MSG_STATIC_RELOCATIONS,
                   "--emit-relocs keeps relocations that ROCr before 6.2 and tinygrad apply a "
                   "second time");
         diag_note(task, "link without it for those loaders");
     }
     if (link->layout.sections.count + 1 >= SHN_LORESERVE) {
-        diag_warn(task, "too-many-sections",
+        diag_warn(task, MSG_TOO_MANY_SECTIONS,
                   "the output has %zu sections, and ROCr can count only %u",
                   link->layout.sections.count + 1, SHN_LORESERVE - 1);
         diag_note(task, "join them with a linker script");

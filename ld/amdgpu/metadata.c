@@ -123,7 +123,7 @@ static Rope *make_note(Task *task, const Merge *merge) {
             rope_add(task, rope, note_key_merge(task, merge->link, *key));
     }
     if (rope->size > UINT32_MAX)
-        diag_fail(task, "too-large",
+        diag_fail(task, MSG_TOO_LARGE,
                   "the merged metadata has %" PRIu64 " bytes; a note holds at most 4 GiB",
                   rope->size);
 

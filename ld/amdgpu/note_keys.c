@@ -32,7 +32,8 @@ static void check_same_format(Task *task, Cursor earlier, const Cursor *later, S
     Str other = cursor_string(task, &earlier);
     if (str_equal(other, format))
         return;
-    diag_error(task, "printf-clash", "printf id %.*s has two formats", STR_ARG(printf_id(format)));
+    diag_error(task, MSG_PRINTF_CLASH, "printf id %.*s has two formats",
+               STR_ARG(printf_id(format)));
     diag_note(task, "%s has \"%.*s\"", owner_of(task, &earlier), STR_ARG(other));
     diag_note(task, "%s has \"%.*s\"", owner_of(task, later), STR_ARG(format));
     diag_note(task, "the id is a constant in the code; compile these files as one, or with -flto");
@@ -97,7 +98,7 @@ static Str pick_version(Task *task, const Link *link, const NoteKey *key) {
             continue;
         Version ours = read_version(task, *best), theirs = read_version(task, *value);
         if (ours.major != theirs.major)
-            diag_error(task, "metadata-version",
+            diag_error(task, MSG_METADATA_VERSION,
                        "incompatible %.*s: %s has %" PRIu64 ".%" PRIu64 ", but %s has %" PRIu64
                        ".%" PRIu64,
                        STR_ARG(key->first->key), owner_of(task, value), theirs.major, theirs.minor,
@@ -133,7 +134,7 @@ static Str pick_first(Task *task, const NoteKey *key) {
     VEC_EACH (value, key->values) {
         if (!str_equal(bytes_of(*value), bytes_of(*first))) {
             diag_warn(
-                task, "metadata-conflict",
+                task, MSG_METADATA_CONFLICT,
                 "%s and %s give different values to the metadata key '%.*s'; the first is kept",
                 owner_of(task, first), owner_of(task, value), STR_ARG(key->first->key));
             break;

@@ -130,7 +130,7 @@ static void keep_entry(Task *task, FileNotes *notes, const Entry *entry, Kernel 
 }
 
 static void warn_of_no_descriptor(Task *task, const Link *link, const Entry *entry) {
-    diag_warn(task, "hidden-descriptor",
+    diag_warn(task, MSG_HIDDEN_DESCRIPTOR,
               "%s: the metadata lists '%s', which is not a global symbol, so no loader can find "
               "that kernel",
               file_label(task, entry->place.section->file),

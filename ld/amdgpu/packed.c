@@ -49,7 +49,7 @@ static const struct {
 };
 
 void cursor_reject(Task *task, const Cursor *cursor, const char *cause) {
-    diag_fail(task, "bad-note", "%s: malformed note: %s",
+    diag_fail(task, MSG_BAD_NOTE, "%s: malformed note: %s",
               section_place(task, cursor->section, cursor->at), cause);
 }
 

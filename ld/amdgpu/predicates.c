@@ -2,7 +2,7 @@
 #include "amdgpu/gpu.h"
 #include "target/features.h"
 
-static void refuse(Task *task, const Symbol *symbol, const char *id, const char *cause) {
+static void refuse(Task *task, const Symbol *symbol, MessageId id, const char *cause) {
     bool in_file = symbol->file && symbol->file->kind == FILE_OBJECT;
     diag_error(task, id, "%s%scannot answer %s: %s", in_file ? file_label(task, symbol->file) : "",
                in_file ? ": " : "", symbol->name, cause);
@@ -19,14 +19,14 @@ static bool ask_processor(Task *task, const Processor *target, const Symbol *sym
         asked = processor_by_name(str_of(dashed));
     }
     if (!asked) {
-        refuse(task, symbol, "unknown-predicate",
+        refuse(task, symbol, MSG_UNKNOWN_PREDICATE,
                text_printf(task, "there is no processor '%s'", name));
         return false;
     }
     if (processor_is_generic(asked))
         return target->family == asked->mach;
     if (processor_is_generic(target)) {
-        refuse(task, symbol, "open-predicate",
+        refuse(task, symbol, MSG_OPEN_PREDICATE,
                text_printf(task, "the output is for %s, which runs on a family of processors",
                            target->name));
         diag_note(task, "finalise it for one of them with --mcpu, or ask for a feature");
@@ -38,7 +38,7 @@ static bool ask_feature(Task *task, const Processor *target, const Symbol *symbo
                         const char *name) {
     const Feature *feature = feature_by_name(str_of(name));
     if (!feature) {
-        refuse(task, symbol, "unknown-predicate",
+        refuse(task, symbol, MSG_UNKNOWN_PREDICATE,
                text_printf(task, "there is no feature '%s'", name));
         diag_note(task, "write the name of LLVM's target feature, with '_' for '-'");
         return false;
@@ -51,7 +51,7 @@ static bool ask_feature(Task *task, const Processor *target, const Symbol *symbo
         if (member->family == target->mach && member != target)
             *(feature_is_in(feature, member) ? &with : &without) = member;
     if (with && without) {
-        refuse(task, symbol, "open-predicate",
+        refuse(task, symbol, MSG_OPEN_PREDICATE,
                text_printf(task,
                            "the output is for %s, in which %s has the feature and %s lacks it",
                            target->name, with->name, without->name));
@@ -63,7 +63,7 @@ static bool ask_feature(Task *task, const Processor *target, const Symbol *symbo
 static bool ask(Task *task, const Link *link, const Symbol *symbol) {
     const Processor *target = link->gpu->processor;
     if (!target) {
-        refuse(task, symbol, "open-predicate", "the output's header names no known processor");
+        refuse(task, symbol, MSG_OPEN_PREDICATE, "the output's header names no known processor");
         return false;
     }
     const char *processor = text_after(symbol->name, PREDICATE_PROCESSOR);

@@ -49,7 +49,7 @@ static const char *unverified_callee(Task *task, const Link *link, const Functio
 
 static Row make_row(Task *task, const Link *link, const Kernel *kernel) {
     if (!link->gpu->processor)
-        diag_fail(task, "unknown-processor",
+        diag_fail(task, MSG_UNKNOWN_PROCESSOR,
                   "cannot report on kernels for %s, whose registers are not known",
                   target_id_text(task, target_id_of(link->target)));
     Occupancy occupancy = occupancy_of(link->gpu->processor, kernel);
@@ -224,10 +224,10 @@ void report_kernels(Task *task, Link *link) {
         if (kernel_is_live(kernel))
             VEC_PUSH(task, rows, make_row(task, link, kernel));
     if (config->print_kernels)
-        link_report(task, link, "print-kernels", "-", make_table(task, &rows));
+        link_report(task, link, MSG_PRINT_KERNELS, "-", make_table(task, &rows));
     if (config->kernel_report)
-        link_report(task, link, "kernel-report", config->kernel_report,
+        link_report(task, link, MSG_KERNEL_REPORT, config->kernel_report,
                     make_json(task, link, &rows));
     if (config->call_graph)
-        link_report(task, link, "call-graph", config->call_graph, make_dot(task, link, &rows));
+        link_report(task, link, MSG_CALL_GRAPH, config->call_graph, make_dot(task, link, &rows));
 }

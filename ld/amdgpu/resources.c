@@ -99,7 +99,7 @@ static bool check_limit(Task *task, const Link *link, const Kernel *kernel, Need
                         const char *unit, uint64_t value, uint64_t limit) {
     if (value <= limit)
         return true;
-    diag_error(task, need == NEED_STACK ? "stack-overflow" : "register-overflow",
+    diag_error(task, need == NEED_STACK ? MSG_STACK_OVERFLOW : MSG_REGISTER_OVERFLOW,
                "kernel '%s' needs %" PRIu64 " %s, but %s has %" PRIu64,
                kernel_label(task, link, kernel), value, unit, link->gpu->processor->name, limit);
     note_cause(task, link, kernel, need);
@@ -130,7 +130,7 @@ static void refuse_unrecorded(Task *task, const Link *link, const Kernel *kernel
                               const Peak *peak) {
     const Function *callee = link->gpu->graph->functions.items[peak->setter];
     bool is_external = callee->kind == NODE_EXTERNAL;
-    diag_error(task, "missing-record", "kernel '%s' reaches '%s', %s, so its needs are unknown",
+    diag_error(task, MSG_MISSING_RECORD, "kernel '%s' reaches '%s', %s, so its needs are unknown",
                kernel_label(task, link, kernel), call_graph_label(task, link, callee),
                is_external ? "which no object defines" : "which has no resource record");
     diag_note(task, "calls: %s", chain_text(task, link, kernel, NEED_RECORD));
@@ -196,7 +196,7 @@ static void work_out_figures(Task *task, const Link *link, Kernel *kernel, const
         kernel->figures[FIGURE_DYNAMIC_STACK] = true;
         return;
     }
-    diag_warn(task, "unbounded-stack",
+    diag_warn(task, MSG_UNBOUNDED_STACK,
               "kernel '%s' reaches recursion or a variable-size alloca, but gets a fixed stack of "
               "%" PRIu64 " bytes",
               kernel_label(task, link, kernel), peaks[NEED_STACK].value);
@@ -218,7 +218,7 @@ static void finish_kernel(Task *task, const Link *link, StrMap *copies, Kernel *
     const Totals *totals = call_graph_totals(gpu->graph, kernel->function);
     if (!gpu->processor)
         diag_fail(
-            task, "unknown-processor",
+            task, MSG_UNKNOWN_PROCESSOR,
             "%s: cannot work out the needs of kernel '%s' for %s, whose registers are not known",
             file_label(task, kernel->file), kernel_label(task, link, kernel),
             target_id_text(task, target_id_of(link->target)));

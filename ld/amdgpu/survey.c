@@ -11,10 +11,10 @@ typedef struct {
     size_t batch_count;
 } Survey;
 
-enum { RUNS_PER_BATCH = 32 };
+enum { RANGES_PER_BATCH = 32 };
 
-static void survey_sections(Task *task, const Run *run, Gpu *finds) {
-    RUN_EACH_SECTION (section, run) {
+static void survey_sections(Task *task, const FileRange *range, Gpu *finds) {
+    RANGE_EACH_SECTION(section, range) {
         if (section->type == SHT_NOTE)
             VEC_PUSH(task, finds->notes, section);
         else if (section->type == SHT_PROGBITS && !(section->flags & SHF_ALLOC) &&
@@ -36,12 +36,12 @@ static void survey_descriptor(Task *task, InputFile *file, uint32_t index, Gpu *
 }
 
 // No loader finds a local descriptor, so the locals, which may be millions, are passed over.
-static void survey_symbols(Task *task, const Run *run, Gpu *finds) {
-    InputFile *file = run->file;
+static void survey_symbols(Task *task, const FileRange *range, Gpu *finds) {
+    InputFile *file = range->file;
     if (file->kind != FILE_OBJECT)
         return;
     finds->has_lds |= file->has_lds;
-    for (uint32_t i = (uint32_t)max_u64(run->first, file->first_global); i < run->end; i++) {
+    for (uint32_t i = (uint32_t)max_u64(range->first, file->first_global); i < range->end; i++) {
         const ElfSymbol *raw = &file->elf_symbols[i];
         bool is_object = ELF64_ST_TYPE(raw->st_info) == STT_OBJECT;
         if (raw->st_shndx == SHN_UNDEF && file->has_amdgpu_references &&
@@ -105,7 +105,8 @@ static void find_entries(Task *task, Gpu *gpu) {
 
 static void survey_batch(Task *task, void *arg, size_t batch) {
     const Survey *survey = arg;
-    const RunVec *sections = &survey->link->section_runs, *symbols = &survey->link->symbol_runs;
+    const FileRangeVec *sections = &survey->link->section_ranges,
+                       *symbols = &survey->link->symbol_ranges;
     Gpu *finds = &survey->finds[batch];
     size_t count = survey->batch_count;
     for (size_t i = sections->count * batch / count; i < sections->count * (batch + 1) / count; i++)
@@ -145,7 +146,8 @@ static const Section *find_strings(const InputFile *file) {
 Gpu *gpu_survey(Task *task, Link *link) {
     if (link->gpu)
         return link->gpu;
-    size_t count = max_u64(link->section_runs.count, link->symbol_runs.count) / RUNS_PER_BATCH + 1;
+    size_t count =
+        max_u64(link->section_ranges.count, link->symbol_ranges.count) / RANGES_PER_BATCH + 1;
     Survey survey = {link, NEW_ARRAY(task, Gpu, count), count};
     parallel_for(task, count, 20 * (link->section_count + link->global_count), survey_batch,
                  &survey);

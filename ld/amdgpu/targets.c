@@ -16,8 +16,8 @@ static const char *origin_label(Task *task, const InputFile *file) {
 
 static void report_clash(Task *task, const char *what, const InputFile *file, const char *value,
                          const InputFile *other, const char *other_value) {
-    diag_error(task, "incompatible-target", "incompatible %s: %s is for %s, but %s is for %s", what,
-               file_label(task, file), value, origin_label(task, other), other_value);
+    diag_error(task, MSG_INCOMPATIBLE_TARGET, "incompatible %s: %s is for %s, but %s is for %s",
+               what, file_label(task, file), value, origin_label(task, other), other_value);
 }
 
 static const char *os_label(Task *task, Target target) {
@@ -130,13 +130,13 @@ static TargetId parse_mcpu(Task *task, const char *text) {
     TargetId id;
     const char *problem = target_id_parse(task, str_of(text), &id);
     if (problem)
-        diag_fail(task, "bad-target-id", "--mcpu=%s: %s", text, problem);
+        diag_fail(task, MSG_BAD_TARGET_ID, "--mcpu=%s: %s", text, problem);
     return id;
 }
 
 static Merge start_merge(Task *task, const Config *config, const InputFile *first) {
     if (target_code_object_version(first->target) > NEWEST_CODE_OBJECT)
-        diag_fail(task, "unknown-abi-version", "%s: unknown %s; the newest known is %d",
+        diag_fail(task, MSG_UNKNOWN_ABI_VERSION, "%s: unknown %s; the newest known is %d",
                   file_label(task, first), version_label(task, first->target), NEWEST_CODE_OBJECT);
     Merge merge = {first, target_id_of(first->target), first, {first, first}};
     if (!config->mcpu)

@@ -20,7 +20,7 @@ static bool has_both_sizes(const Gpu *gpu) {
 }
 
 static void report(Task *task, const Link *link, const Function *function, const Callers *callers) {
-    diag_warn(task, "wave-size-mismatch", "%s: '%s' is called by both wave32 and wave64 kernels",
+    diag_warn(task, MSG_WAVE_SIZE_MISMATCH, "%s: '%s' is called by both wave32 and wave64 kernels",
               file_label(task, function->place.section->file),
               call_graph_label(task, link, function));
     for (size_t i = 0; i < COUNT(callers->by_size); i++)

@@ -53,7 +53,7 @@ static unsigned parse_version(Task *task, const char *text) {
     char *end;
     unsigned long version = strtoul(text, &end, 10);
     if (*end || version == 0 || version > UINT8_MAX)
-        diag_fail(task, "bad-option", "'%s' is not a code object version", text);
+        diag_fail(task, MSG_BAD_OPTION, "'%s' is not a code object version", text);
     return (unsigned)version;
 }
 
@@ -95,7 +95,7 @@ static void apply_option(Task *task, Command *command, int option) {
         break;
     case 'f':
         if (!text_equal(optarg, "obj"))
-            diag_fail(task, "bad-option", "-filetype=%s is not supported; only obj is", optarg);
+            diag_fail(task, MSG_BAD_OPTION, "-filetype=%s is not supported; only obj is", optarg);
         break;
     }
 }
@@ -109,19 +109,19 @@ static const char *parse_arguments(Task *task, Command *command) {
          at = optind) {
         const char *argument = command->argv[at];
         if (option == ':')
-            diag_fail(task, "bad-option", "option '%s' needs a value", argument);
+            diag_fail(task, MSG_BAD_OPTION, "option '%s' needs a value", argument);
         // getopt would take "-output-asm-variant=1" for -o with a file name.
         if (option == '?' || (option == 'o' && argument[2] && argument[2] != '='))
-            diag_fail(task, "bad-option", "option '%s' is not supported; see --help", argument);
+            diag_fail(task, MSG_BAD_OPTION, "option '%s' is not supported; see --help", argument);
         if (option == 1 && input)
-            diag_fail(task, "bad-option", "two inputs: '%s' and '%s'", input, optarg);
+            diag_fail(task, MSG_BAD_OPTION, "two inputs: '%s' and '%s'", input, optarg);
         if (option == 1)
             input = optarg;
         else
             apply_option(task, command, option);
     }
     if (optind < command->argc)
-        diag_fail(task, "bad-option", "option '--' is not supported; see --help");
+        diag_fail(task, MSG_BAD_OPTION, "option '--' is not supported; see --help");
     return input ? input : "-";
 }
 
@@ -137,7 +137,7 @@ static void run(Task *task, void *arg) {
     if (!as_assemble(task, &command->options, piped ? "<stdin>" : input, text, &object))
         task_unwind(task);
     if (text_equal(command->output, "-") && isatty(STDOUT_FILENO))
-        diag_fail(task, "bad-option", "an object is not for a terminal; name a file with -o");
+        diag_fail(task, MSG_BAD_OPTION, "an object is not for a terminal; name a file with -o");
     outfile_save(task, command->output, object);
 }
 

@@ -231,12 +231,12 @@ static void release_scratch(void *state) {
 
 static void *checked(Writer *writer, void *result) {
     if (!result)
-        diag_fail(writer->task, "cannot-write", "cannot build the object: %s", elf_errmsg(-1));
+        diag_fail(writer->task, MSG_CANNOT_WRITE, "cannot build the object: %s", elf_errmsg(-1));
     return result;
 }
 
 static _Noreturn void fail_system(Writer *writer) {
-    diag_fail(writer->task, "cannot-write", "cannot build the object: %s",
+    diag_fail(writer->task, MSG_CANNOT_WRITE, "cannot build the object: %s",
               diag_strerror(writer->task, errno));
 }
 

@@ -40,9 +40,9 @@ const char *place_label(Assembler *as, Place place) {
 static void report(Assembler *as, Place place, bool error, Str cause) {
     const char *label = place_label(as, place);
     if (error)
-        diag_error(as->task, "bad-assembly", "%s: %s", label, cause.data);
+        diag_error(as->task, MSG_BAD_ASSEMBLY, "%s: %s", label, cause.data);
     else
-        diag_warn(as->task, "doubtful-assembly", "%s: %s", label, cause.data);
+        diag_warn(as->task, MSG_DOUBTFUL_ASSEMBLY, "%s: %s", label, cause.data);
     if (place.text)
         source_show(as->task, in_file(as->task, place));
 }
@@ -87,7 +87,7 @@ bool as_try(Assembler *as, void (*step)(Assembler *as, void *arg), void *arg) {
     as->stopped |= as->task->job->out_of_memory;
     if (++as->errors >= MAX_MESSAGES && !as->stopped) {
         as->stopped = true;
-        diag_error(as->task, "too-many-errors", "stopping after %d errors", MAX_MESSAGES);
+        diag_error(as->task, MSG_TOO_MANY_ERRORS, "stopping after %d errors", MAX_MESSAGES);
     }
     return false;
 }

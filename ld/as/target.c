@@ -30,7 +30,7 @@ static void set_mode(Assembler *as, TargetMode mode, bool on) {
     } else if (!as->options->no_warnings) {
         as->errors += as->options->fatal_warnings;
         (as->options->fatal_warnings ? diag_error : diag_warn)(
-            as->task, "unsupported-mode", "-mattr: %s has no %s mode",
+            as->task, MSG_UNSUPPORTED_MODE, "-mattr: %s has no %s mode",
             as->processor ? as->processor->name : "a file without -mcpu", target_mode_name(mode));
     }
 }
@@ -38,7 +38,7 @@ static void set_mode(Assembler *as, TargetMode mode, bool on) {
 // Turning the chosen size off brings back the default.
 static void set_wave_size(Assembler *as, bool wave32, bool on) {
     if (on && as->processor && !processor_has(as->processor, wave32 ? TRAIT_WAVE32 : TRAIT_WAVE64))
-        diag_fail(as->task, "bad-option", "-mattr: %s has no wave size %d", as->processor->name,
+        diag_fail(as->task, MSG_BAD_OPTION, "-mattr: %s has no wave size %d", as->processor->name,
                   wave32 ? 32 : 64);
     if (on)
         as->wave32 = wave32;
@@ -62,7 +62,8 @@ static void apply_feature(Assembler *as, Str feature) {
     else if (str_equal(name, STR("wavefrontsize32")) || str_equal(name, STR("wavefrontsize64")))
         set_wave_size(as, str_ends_with(name, STR("32")), on);
     else
-        diag_fail(as->task, "bad-option", "-mattr: feature '%.*s' is not supported", STR_ARG(name));
+        diag_fail(as->task, MSG_BAD_OPTION, "-mattr: feature '%.*s' is not supported",
+                  STR_ARG(name));
 }
 
 static const char *version_fault(const Assembler *as, int64_t version) {
@@ -77,13 +78,13 @@ void choose_target(Assembler *as) {
     const AsOptions *options = as->options;
     Str triple = str_of(options->triple ? options->triple : "amdgcn-amd-amdhsa");
     if (!take_triple(&triple, &as->os_abi) || triple.size)
-        diag_fail(as->task, "bad-option",
+        diag_fail(as->task, MSG_BAD_OPTION,
                   "unknown triple '%s'; use amdgcn-amd-amdhsa, amdgcn-amd-amdpal, "
                   "amdgcn-mesa-mesa3d or amdgcn--",
                   options->triple);
     if (options->processor) {
         if (!(as->processor = processor_by_name(str_of(options->processor))))
-            diag_fail(as->task, "bad-option", "unknown processor '%s'%s", options->processor,
+            diag_fail(as->task, MSG_BAD_OPTION, "unknown processor '%s'%s", options->processor,
                       strchr(options->processor, ':')
                           ? "; give modes with -mattr, as in -mattr=+xnack"
                           : "");
@@ -100,7 +101,7 @@ void choose_target(Assembler *as) {
         options->code_object_version ? options->code_object_version : NEWEST_CODE_OBJECT;
     const char *fault = version_fault(as, as->code_object_version);
     if (fault)
-        diag_fail(as->task, "bad-option", "--amdhsa-code-object-version: %s", fault);
+        diag_fail(as->task, MSG_BAD_OPTION, "--amdhsa-code-object-version: %s", fault);
 
     unsigned generation = as->processor ? processor_generation(as->processor) : 0;
     as->true16 &= generation >= GFX11;

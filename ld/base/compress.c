@@ -21,11 +21,11 @@ static bool zstd_failed(Task *task, size_t result) {
 
 Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *what) {
     if (size > max_inflated_size)
-        diag_fail(task, "too-large",
+        diag_fail(task, MSG_TOO_LARGE,
                   "%s: inflated size %" PRIu64 " is over the limit of %" PRIu64 " bytes", what,
                   size, max_inflated_size);
     if (size > packed.size * max_ratio[codec])
-        diag_fail(task, "bad-compression", "%s: %zu compressed bytes cannot hold %" PRIu64, what,
+        diag_fail(task, MSG_BAD_COMPRESSION, "%s: %zu compressed bytes cannot hold %" PRIu64, what,
                   packed.size, size);
     char *plain = arena_alloc(task, size, CACHE_LINE);
     const char *cause = NULL;
@@ -40,7 +40,7 @@ Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *w
         cause = zstd_failed(task, produced) ? ZSTD_getErrorName(produced) : NULL;
     }
     if (cause || produced != size)
-        diag_fail(task, "bad-compression", "%s: cannot decompress: %s", what,
+        diag_fail(task, MSG_BAD_COMPRESSION, "%s: cannot decompress: %s", what,
                   cause ? cause : "the data is shorter than its header says");
     return (Str){plain, size};
 }
@@ -65,6 +65,6 @@ Str compress_block(Task *task, Codec codec, int level, Str plain, bool is_last) 
     size_t size = codec == CODEC_ZLIB ? deflate_block(task, level, plain, is_last, packed, room)
                                       : ZSTD_compress(packed, room, plain.data, plain.size, level);
     if (zstd_failed(task, size))
-        diag_fail(task, "bad-compression", "cannot compress: %s", ZSTD_getErrorName(size));
+        diag_fail(task, MSG_BAD_COMPRESSION, "cannot compress: %s", ZSTD_getErrorName(size));
     return (Str){arena_copy(task, (Str){packed, size}), size};
 }

@@ -8,29 +8,29 @@ void diag_append(Task *task, Message *message) {
     task->error_count += message->level == AMDGPU_LD_ERROR;
 }
 
-static void record(Task *task, amdgpu_ld_level level, const char *id, Buffer text) {
+static void record(Task *task, amdgpu_ld_level level, MessageId id, Buffer text) {
     Message *message = NEW(task, Message);
     *message = (Message){.level = level, .id = id, .text = text, .item = task->item};
     buffer_text(task, &message->text);
     diag_append(task, message);
 }
 
-static void record_printable(Task *task, amdgpu_ld_level level, const char *id, Str raw) {
+static void record_printable(Task *task, amdgpu_ld_level level, MessageId id, Str raw) {
     Buffer text = {0};
     buffer_add_printable(task, &text, raw);
     record(task, level, id, text);
 }
 
-void diag_error(Task *task, const char *id, const char *format, ...) {
+void diag_error(Task *task, MessageId id, const char *format, ...) {
     record_printable(task, AMDGPU_LD_ERROR, id, STR_FORMATTED(task, format));
 }
 
-void diag_fail(Task *task, const char *id, const char *format, ...) {
+void diag_fail(Task *task, MessageId id, const char *format, ...) {
     record_printable(task, AMDGPU_LD_ERROR, id, STR_FORMATTED(task, format));
     task_unwind(task);
 }
 
-void diag_warn(Task *task, const char *id, const char *format, ...) {
+void diag_warn(Task *task, MessageId id, const char *format, ...) {
     record_printable(task, AMDGPU_LD_WARNING, id, STR_FORMATTED(task, format));
 }
 
@@ -46,7 +46,7 @@ void diag_note(Task *task, const char *format, ...) {
     buffer_text(task, text);
 }
 
-void diag_text(Task *task, const char *id, Buffer text) {
+void diag_text(Task *task, MessageId id, Buffer text) {
     if (text.count)
         record(task, AMDGPU_LD_TEXT, id, text);
 }

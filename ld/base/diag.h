@@ -1,30 +1,31 @@
 // Messages as data. They wait in their task until the driver takes them.
 //
-// An `id` is a stable name in kebab-case. A text gives the place, the cause with its numbers and,
+// An `id` is a row of message_ids.h. A text gives the place, the cause with its numbers and,
 // in a note, the remedy. Control characters in it are escaped, so it may hold any user's name.
 #pragma once
 
 #include "base/buffer.h"
+#include "base/message_ids.h"
 
 struct Message {
     Message *next;
     amdgpu_ld_level level;
-    const char *id;
+    MessageId id;
     Buffer text;
     size_t item;
 };
 
 // Records and returns; the link stops when the pass ends.
-COLD void diag_error(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
+COLD void diag_error(Task *task, MessageId id, const char *format, ...) PRINTF_LIKE(3);
 // Records and unwinds.
-COLD _Noreturn void diag_fail(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
-COLD void diag_warn(Task *task, const char *id, const char *format, ...) PRINTF_LIKE(3);
+COLD _Noreturn void diag_fail(Task *task, MessageId id, const char *format, ...) PRINTF_LIKE(3);
+COLD void diag_warn(Task *task, MessageId id, const char *format, ...) PRINTF_LIKE(3);
 
 // Adds a ">>> " line to the task's latest message.
 COLD void diag_note(Task *task, const char *format, ...) PRINTF_LIKE(2);
 
 // Output that the user asked for, as it is: whole lines. It takes the buffer over.
-void diag_text(Task *task, const char *id, Buffer text);
+void diag_text(Task *task, MessageId id, Buffer text);
 
 // The text for an errno value.
 const char *diag_strerror(Task *task, int error);

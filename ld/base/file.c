@@ -142,7 +142,7 @@ int file_try_read(Task *task, const char *path, Str *contents) {
 }
 
 static _Noreturn void reject(Task *task, const char *path, int error) {
-    diag_fail(task, "cannot-open", "cannot open %s: %s", path, diag_strerror(task, error));
+    diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", path, diag_strerror(task, error));
 }
 
 Str file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg) {
@@ -173,7 +173,7 @@ void file_read_again(Task *task, const char *path, const FileStamp *stamp, uint6
     if (error)
         reject(task, path, error);
     if (!is_read || memcmp(&file.stamp, stamp, sizeof *stamp) != 0)
-        diag_fail(task, "cannot-open",
+        diag_fail(task, MSG_CANNOT_OPEN,
                   "%s changed while it was being linked; link again when it is complete", path);
 }
 

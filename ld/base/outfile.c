@@ -43,7 +43,8 @@ static void abandon(void *state) {
 }
 
 static _Noreturn void fail(Task *task, const OutFile *file, int error) {
-    diag_fail(task, "cannot-write", "cannot write %s: %s", file->path, diag_strerror(task, error));
+    diag_fail(task, MSG_CANNOT_WRITE, "cannot write %s: %s", file->path,
+              diag_strerror(task, error));
 }
 
 // Unique among processes and handles, unless an earlier process left one.

@@ -14,11 +14,11 @@ typedef struct Position {
 
 const Source *source_new(Task *task, const char *name, Str bytes) {
     if (str_starts_with(bytes, STR("\xff\xfe")) || str_starts_with(bytes, STR("\xfe\xff")))
-        diag_fail(task, "bad-text", "%s: the file is UTF-16 text; save it as UTF-8", name);
+        diag_fail(task, MSG_BAD_TEXT, "%s: the file is UTF-16 text; save it as UTF-8", name);
     const char *nul = bytes.size ? memchr(bytes.data, '\0', bytes.size) : NULL;
     if (nul)
-        diag_fail(task, "bad-text", "%s: NUL byte at offset %td: the file is not UTF-8 text", name,
-                  nul - bytes.data);
+        diag_fail(task, MSG_BAD_TEXT, "%s: NUL byte at offset %td: the file is not UTF-8 text",
+                  name, nul - bytes.data);
     Source *source = NEW(task, Source);
     source->name = name;
     source->milestones = NEW(task, const Position *_Atomic);
@@ -91,16 +91,16 @@ void source_show(Task *task, SourcePlace place) {
     diag_note(task, "%s^", buffer_text(task, &indent));
 }
 
-static void report(Task *task, SourcePlace place, const char *id, Str cause) {
+static void report(Task *task, SourcePlace place, MessageId id, Str cause) {
     diag_error(task, id, "%s: %s", source_place_label(task, place), cause.data);
     source_show(task, place);
 }
 
-void source_error(Task *task, SourcePlace place, const char *id, const char *format, ...) {
+void source_error(Task *task, SourcePlace place, MessageId id, const char *format, ...) {
     report(task, place, id, STR_FORMATTED(task, format));
 }
 
-void source_fail(Task *task, SourcePlace place, const char *id, const char *format, ...) {
+void source_fail(Task *task, SourcePlace place, MessageId id, const char *format, ...) {
     report(task, place, id, STR_FORMATTED(task, format));
     task_unwind(task);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/message_ids.h"
 
 typedef struct {
     const char *name;
@@ -25,7 +26,7 @@ const char *source_place_label(Task *task, SourcePlace place);
 void source_show(Task *task, SourcePlace place);
 
 // An error that starts with the place and ends with the line and a caret.
-void source_error(Task *task, SourcePlace place, const char *id, const char *format, ...)
+void source_error(Task *task, SourcePlace place, MessageId id, const char *format, ...)
     PRINTF_LIKE(4);
-_Noreturn void source_fail(Task *task, SourcePlace place, const char *id, const char *format, ...)
+_Noreturn void source_fail(Task *task, SourcePlace place, MessageId id, const char *format, ...)
     PRINTF_LIKE(4);

@@ -17,12 +17,12 @@ static void print_text(Invocation *invocation, const char *text) {
     if (ferror(stdout) || (fputs(text, stdout) >= 0 && fflush(stdout) == 0))
         return;
     command_error("cannot write to standard output: %s", strerror(errno));
-    invocation->ld->courier.error_count++;
+    invocation->ld->sink.error_count++;
 }
 
 static void print_message(void *user, const amdgpu_ld_message *message) {
     Invocation *invocation = user;
-    if (text_equal(message->id, "needs-lto"))
+    if (text_equal(message->id, message_name(MSG_NEEDS_LTO)))
         return; // main sees to that.
     if (message->level == AMDGPU_LD_TEXT) {
         print_text(invocation, message->text);

@@ -21,7 +21,7 @@ static const char *label_of(Task *task, const Option *option) {
 }
 
 static void reject_value(Task *task, const Use *use, const char *expected) {
-    diag_error(task, "bad-option-value", "%s: expected %s, but got '%s'",
+    diag_error(task, MSG_BAD_OPTION_VALUE, "%s: expected %s, but got '%s'",
                label_of(task, use->option), expected, use->value);
 }
 
@@ -160,7 +160,7 @@ static void report_host_link(Task *task, const Use *use) {
     if (use->parser->is_host_link)
         return;
     use->parser->is_host_link = true;
-    diag_error(task, "host-link",
+    diag_error(task, MSG_HOST_LINK,
                "%s%s%s: this is a host link, and amdgpu-ld links only AMDGPU code (elf64_amdgpu)",
                option_label(task, use->option), use->value ? " " : "",
                use->value ? use->value : "");
@@ -169,7 +169,7 @@ static void report_host_link(Task *task, const Use *use) {
 }
 
 static void refuse(Task *task, const Use *use) {
-    diag_error(task, "unsupported-option", "%s is not supported", label_of(task, use->option));
+    diag_error(task, MSG_UNSUPPORTED_OPTION, "%s is not supported", label_of(task, use->option));
     if (use->option->text)
         diag_note(task, "%s", use->option->text);
 }
@@ -178,16 +178,16 @@ static void refuse(Task *task, const Use *use) {
 static void bracket(Task *task, const Use *use, bool *is_inside) {
     bool opens = use->option->number;
     if (opens && (use->parser->in_group || use->parser->mode.in_lib))
-        diag_error(task, "misplaced-option", "nested %s: the last %s is still open", use->spelling,
-                   use->parser->in_group ? "--start-group" : "--start-lib");
+        diag_error(task, MSG_MISPLACED_OPTION, "nested %s: the last %s is still open",
+                   use->spelling, use->parser->in_group ? "--start-group" : "--start-lib");
     else if (!opens && !*is_inside)
-        diag_error(task, "misplaced-option", "stray %s: there is nothing to end", use->spelling);
+        diag_error(task, MSG_MISPLACED_OPTION, "stray %s: there is nothing to end", use->spelling);
     *is_inside = opens;
 }
 
 static void pop_state(Task *task, ArgParser *parser) {
     if (parser->saved_modes.count == 0) {
-        diag_error(task, "misplaced-option", "--pop-state without --push-state");
+        diag_error(task, MSG_MISPLACED_OPTION, "--pop-state without --push-state");
         return;
     }
     bool in_lib = parser->mode.in_lib;
@@ -204,7 +204,7 @@ static void apply_keyword(Task *task, const Use *use) {
         return;
     }
     // Only a warning, as in other linkers: build systems try keywords to see which exist.
-    diag_warn(task, "unknown-keyword", "unknown -z value: %s", use->value);
+    diag_warn(task, MSG_UNKNOWN_KEYWORD, "unknown -z value: %s", use->value);
     const Option *nearest = options_nearest(options_keywords(), name);
     if (nearest)
         diag_note(task, "did you mean '-z %s%s'?", nearest->name,

@@ -7,7 +7,7 @@
 static void start_over(amdgpu_ld *ld) {
     ld->config = (Config){0};
     ld->parser = (ArgParser){.config = &ld->config};
-    ld->courier = (Courier){.config = &ld->config};
+    ld->sink = (MessageSink){.config = &ld->config};
     ld->status = AMDGPU_LD_OK;
     ld->has_linked = false;
 }
@@ -70,7 +70,7 @@ static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
     if (ld->status != AMDGPU_LD_OK)
         return ld->status;
     if (ld->has_linked) {
-        courier_send(&ld->job, AMDGPU_LD_ERROR, "usage",
+        message_send(&ld->job, AMDGPU_LD_ERROR, MSG_USAGE,
                      "this handle has linked already; call amdgpu_ld_reset first");
         return ld->status = AMDGPU_LD_FAILED;
     }
@@ -78,10 +78,10 @@ static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
     if (call->link && call->link->needs_lto && !ld->job.out_of_memory)
         return ld->status = AMDGPU_LD_NEEDS_LTO;
     // Warnings about arguments wait for the link, since later arguments may silence them.
-    if ((ld->has_linked || ld->task.error_count) && !courier_deliver(&ld->courier, &ld->task))
+    if ((ld->has_linked || ld->task.error_count) && !sink_deliver(&ld->sink, &ld->task))
         finished = false;
     if (ld->job.out_of_memory)
-        courier_send(&ld->job, AMDGPU_LD_ERROR, "out-of-memory", "out of memory");
+        message_send(&ld->job, AMDGPU_LD_ERROR, MSG_OUT_OF_MEMORY, "out of memory");
     return ld->status = ld->job.out_of_memory ? AMDGPU_LD_NO_MEMORY
                         : finished            ? AMDGPU_LD_OK
                                               : AMDGPU_LD_FAILED;
@@ -114,12 +114,12 @@ amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const voi
 // Returns true if that was all that the arguments asked for.
 static bool answer_questions(Task *task, const Config *config) {
     if (config->show_help)
-        diag_text(task, "help", options_help(task));
+        diag_text(task, MSG_HELP, options_help(task));
     if (config->show_version || config->version_only) {
         Buffer text = {0};
         buffer_add_text(task, &text,
                         "amdgpu-ld " AMDGPU_LD_VERSION " (compatible with GNU linkers)\n");
-        diag_text(task, "version", text);
+        diag_text(task, MSG_VERSION, text);
     }
     return config->show_help || config->version_only ||
            (config->show_version && !config->inputs.count);
@@ -133,7 +133,7 @@ static void link_now(Task *task, void *arg) {
     if (answer_questions(task, config))
         return;
     args_finish(task, &ld->parser);
-    if (!courier_deliver(&ld->courier, task))
+    if (!sink_deliver(&ld->sink, task))
         return;
     ld->job.threads = (unsigned)min_u64(max_u64(config->threads, 1), MAX_THREADS);
     ld->job.always_parallel = config->always_parallel;
@@ -143,7 +143,7 @@ static void link_now(Task *task, void *arg) {
     link->script.sysroot = config->sysroot;
     link->lto = ld->lto;
     link->to_memory = call->to_memory;
-    if (!run_passes(task, link, &ld->courier))
+    if (!run_passes(task, link, &ld->sink))
         task_unwind(task);
 }
 

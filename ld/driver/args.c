@@ -66,17 +66,17 @@ static void report_unknown(Task *task, const ArgParser *parser, const char *argu
     Str name = {text, strcspn(text, "=")};
     const Option *nearest = options_nearest(options_table(), name);
     if (text_after(argument, "-Wl,")) {
-        diag_error(task, "unknown-option", "unknown argument '%s'", argument);
+        diag_error(task, MSG_UNKNOWN_OPTION, "unknown argument '%s'", argument);
         diag_note(task, "-Wl, is for the compiler; give the linker what follows it");
     } else if (strstr(argument, NO_BREAK_SPACE)) {
-        diag_error(task, "unknown-option", "unknown argument '%s'", argument);
+        diag_error(task, MSG_UNKNOWN_OPTION, "unknown argument '%s'", argument);
         diag_note(task, "it holds a no-break space (U+00A0); type a plain one");
     } else if (nearest) {
-        diag_error(task, "unknown-option", "unknown argument '%s', did you mean '%s%s'", argument,
+        diag_error(task, MSG_UNKNOWN_OPTION, "unknown argument '%s', did you mean '%s%s'", argument,
                    option_label(task, nearest),
                    find_unaliased(str_of(nearest->name))->value ? text + name.size : "");
     } else {
-        diag_error(task, "unknown-option", "unknown argument '%s'; --help lists the options",
+        diag_error(task, MSG_UNKNOWN_OPTION, "unknown argument '%s'; --help lists the options",
                    argument);
     }
 }
@@ -137,10 +137,10 @@ static void take(Task *task, ArgParser *parser, const char *argument, const Nest
 static void check_nesting(Task *task, const Nesting *here) {
     for (const Nesting *outer = here->outer; outer; outer = outer->outer)
         if (text_equal(outer->path, here->path))
-            diag_fail(task, "bad-response-file", "response file %s includes itself, in %s",
+            diag_fail(task, MSG_BAD_RESPONSE_FILE, "response file %s includes itself, in %s",
                       here->path, here->outer->path);
     if (here->depth > MAX_RESPONSE_DEPTH)
-        diag_fail(task, "bad-response-file", "%s: response files nest more than %d deep",
+        diag_fail(task, MSG_BAD_RESPONSE_FILE, "%s: response files nest more than %d deep",
                   here->path, MAX_RESPONSE_DEPTH);
 }
 
@@ -153,14 +153,14 @@ static bool expand(Task *task, ArgParser *parser, const char *argument, const Ne
     if (error == ENOENT && (parser->pending || file_exists(argument)))
         return false;
     if (error) {
-        diag_error(task, "cannot-open", "cannot open response file %s: %s", here.path,
+        diag_error(task, MSG_CANNOT_OPEN, "cannot open response file %s: %s", here.path,
                    diag_strerror(task, error));
         return true;
     }
     parser->response_bytes += bytes.size;
     if (++parser->response_count > MAX_RESPONSE_FILES ||
         parser->response_bytes > MAX_RESPONSE_BYTES)
-        diag_fail(task, "bad-response-file",
+        diag_fail(task, MSG_BAD_RESPONSE_FILE,
                   "%s: more than %d response files, or more than %d MiB of them", here.path,
                   MAX_RESPONSE_FILES, MAX_RESPONSE_BYTES >> 20);
 
@@ -197,7 +197,7 @@ void args_parse(Task *task, ArgParser *parser, size_t count, const char *const *
 
 static void report_missing_value(Task *task, ArgParser *parser) {
     if (parser->pending)
-        diag_error(task, "missing-value", "%s: missing argument: expected %s",
+        diag_error(task, MSG_MISSING_VALUE, "%s: missing argument: expected %s",
                    parser->pending_spelling, parser->pending->value + 1);
     parser->pending = NULL;
 }
@@ -228,7 +228,7 @@ static void check_conflicts(Task *task, const Config *config) {
     };
     for (size_t i = 0; i < COUNT(conflicts); i++)
         if (conflicts[i].holds)
-            diag_error(task, "conflicting-options", "%s and %s may not be used together",
+            diag_error(task, MSG_CONFLICTING_OPTIONS, "%s and %s may not be used together",
                        conflicts[i].first, conflicts[i].second);
 }
 
@@ -249,7 +249,11 @@ void args_finish(Task *task, ArgParser *parser) {
     report_missing_value(task, parser);
     check_conflicts(task, config);
     if (config->output && !*config->output)
-        diag_error(task, "bad-option-value", "--output: expected a file name, but got ''");
+        diag_error(task, MSG_BAD_OPTION_VALUE, "--output: expected a file name, but got ''");
+    VEC_EACH (name, config->silenced_warnings)
+        if (!message_is_warning(*name))
+            diag_warn(task, MSG_UNKNOWN_WARNING,
+                      "--no-warn=%s: no warning has this id; each warning prints its own", *name);
     if (parser->default_script)
         add_default_script(task, parser);
     if (parser->warn_unresolved) {

@@ -13,7 +13,7 @@ struct amdgpu_ld {
     // Forgotten by a reset.
     Config config;
     ArgParser parser;
-    Courier courier;
+    MessageSink sink;
     amdgpu_ld_status status;
     bool has_linked;
 };

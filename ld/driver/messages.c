@@ -3,34 +3,35 @@
 
 enum { DEFAULT_ERROR_LIMIT = 20 };
 
-void courier_send(const Job *job, amdgpu_ld_level level, const char *id, const char *text) {
+void message_send(const Job *job, amdgpu_ld_level level, MessageId id, const char *text) {
     if (job->hooks.message)
-        job->hooks.message(job->hooks.user, &(amdgpu_ld_message){level, id, text});
+        job->hooks.message(job->hooks.user, &(amdgpu_ld_message){level, message_name(id), text});
 }
 
 static bool is_silenced(const Config *config, const Message *message) {
     VEC_EACH (id, config->silenced_warnings)
-        if (text_equal(*id, message->id))
+        if (text_equal(*id, message_name(message->id)))
             return true;
     return config->no_warnings;
 }
 
-bool courier_deliver(Courier *courier, Task *task) {
-    const Config *config = courier->config;
+bool sink_deliver(MessageSink *sink, Task *task) {
+    const Config *config = sink->config;
     uint64_t limit = config->error_limit.is_set ? config->error_limit.value : DEFAULT_ERROR_LIMIT;
     for (const Message *message = diag_take(task); message; message = message->next) {
         amdgpu_ld_level level = message->level;
         if (level == AMDGPU_LD_WARNING && is_silenced(config, message))
             continue;
-        if (level == AMDGPU_LD_WARNING && config->fatal_warnings)
+        if (level == AMDGPU_LD_WARNING && config->fatal_warnings &&
+            message_use(message->id) != ID_FOR_ADVICE)
             level = AMDGPU_LD_ERROR;
-        courier->error_count += level == AMDGPU_LD_ERROR;
-        if (level != AMDGPU_LD_ERROR || !limit || courier->error_count <= limit)
-            courier_send(task->job, level, message->id, message->text.items);
-        else if (courier->error_count == limit + 1)
-            courier_send(task->job, level, "error-limit",
+        sink->error_count += level == AMDGPU_LD_ERROR;
+        if (level != AMDGPU_LD_ERROR || !limit || sink->error_count <= limit)
+            message_send(task->job, level, message->id, message->text.items);
+        else if (sink->error_count == limit + 1)
+            message_send(task->job, level, MSG_ERROR_LIMIT,
                          "too many errors emitted, stopping now (use --error-limit=0 to see all "
                          "errors)");
     }
-    return courier->error_count == 0;
+    return sink->error_count == 0;
 }

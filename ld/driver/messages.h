@@ -7,10 +7,10 @@
 typedef struct {
     const Config *config;
     size_t error_count;
-} Courier;
+} MessageSink;
 
 // Delivers the task's messages. Returns false if there has been an error.
-bool courier_deliver(Courier *courier, Task *task);
+bool sink_deliver(MessageSink *sink, Task *task);
 
 // Needs no memory.
-void courier_send(const Job *job, amdgpu_ld_level level, const char *id, const char *text);
+void message_send(const Job *job, amdgpu_ld_level level, MessageId id, const char *text);

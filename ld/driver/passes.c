@@ -4,10 +4,12 @@
 
 #include "amdgpu/passes.h"
 #include "base/clock.h"
+#include "input/index.h"
 #include "input/load.h"
 #include "layout/passes.h"
 #include "output/reports.h"
 #include "output/write.h"
+#include "scan/scan.h"
 #include "sections/eh_frame.h"
 #include "sections/gc.h"
 #include "sections/icf.h"
@@ -15,11 +17,9 @@
 #include "sections/split.h"
 #include "symbols/define.h"
 #include "symbols/export.h"
-#include "symbols/index.h"
 #include "symbols/lto.h"
 #include "symbols/resolve.h"
 #include "synthetic/create.h"
-#include "synthetic/scan.h"
 
 typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
 
@@ -96,16 +96,16 @@ static void run_pass(Task *task, void *arg) {
 }
 
 // A pass reports all it can. The next does not start then, since its errors would be echoes.
-bool run_passes(Task *task, Link *link, Courier *courier) {
+bool run_passes(Task *task, Link *link, MessageSink *sink) {
     for (const Pass *pass = passes; pass < passes + COUNT(passes); pass++) {
         if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
             continue;
         bool finished = task_run(task, run_pass, &(Turn){link, pass});
-        if (courier_deliver(courier, task) && finished)
+        if (sink_deliver(sink, task) && finished)
             continue;
         if (finished && pass->explain) {
             task_run(task, run_pass, &(Turn){link, &(Pass){pass->name, pass->explain}});
-            courier_deliver(courier, task);
+            sink_deliver(sink, task);
         }
         return false;
     }

@@ -5,4 +5,4 @@
 #include "model/link.h"
 
 // Returns whether the link succeeded.
-bool run_passes(Task *task, Link *link, Courier *courier);
+bool run_passes(Task *task, Link *link, MessageSink *sink);

@@ -30,7 +30,8 @@ static char *unquote(Task *task, const Source *source, size_t *at, char *to) {
         }
     }
     if (quote)
-        source_fail(task, (SourcePlace){source, opened_at}, "bad-response-file", "unclosed quote");
+        source_fail(task, (SourcePlace){source, opened_at}, MSG_BAD_RESPONSE_FILE,
+                    "unclosed quote");
     *at = i;
     return to;
 }

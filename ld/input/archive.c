@@ -23,7 +23,7 @@ typedef struct {
 } Walk;
 
 static _Noreturn void reject(const Walk *walk, uint64_t offset, const char *cause) {
-    diag_fail(walk->task, "bad-archive", "%s: damaged archive: the member at offset %zu %s",
+    diag_fail(walk->task, MSG_BAD_ARCHIVE, "%s: damaged archive: the member at offset %zu %s",
               walk->archive->name, offset, cause);
 }
 

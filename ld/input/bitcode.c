@@ -14,7 +14,7 @@ typedef struct {
 
 static void add_symbol(Task *task, StandIn *stand_in, const char *name, ElfSymbol symbol) {
     if (stand_in->names.count > UINT32_MAX)
-        diag_fail(task, "too-large", "%s: its names take more than 4 GiB",
+        diag_fail(task, MSG_TOO_LARGE, "%s: its names take more than 4 GiB",
                   file_label(task, stand_in->file));
     symbol.st_name = (uint32_t)stand_in->names.count;
     buffer_add(task, &stand_in->names, name, strlen(name) + 1);
@@ -83,7 +83,7 @@ void bitcode_require_host(Task *task, Link *link, const InputFile *file) {
     if (link->lto)
         return;
     link->needs_lto = task->error_count == 0;
-    diag_fail(task, "needs-lto",
+    diag_fail(task, MSG_NEEDS_LTO,
               "%s is LLVM bitcode, which the library cannot compile; compile it to an object "
               "first, or run the amdgpu-ld command",
               file_label(task, file));

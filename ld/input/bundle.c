@@ -34,7 +34,8 @@ static const struct {
 } size_widths[] = {[1] = {0, 4}, [2] = {4, 4}, [3] = {8, 8}};
 
 static _Noreturn void reject(Task *task, const InputFile *file, const char *cause) {
-    diag_fail(task, "bad-bundle", "%s: damaged offload bundle: %s", file_label(task, file), cause);
+    diag_fail(task, MSG_BAD_BUNDLE, "%s: damaged offload bundle: %s", file_label(task, file),
+              cause);
 }
 
 static uint64_t load_size(const char *at, size_t width) {
@@ -47,7 +48,7 @@ static Str inflate_bundle(Task *task, const InputFile *file) {
         reject(task, file, "its header is truncated");
     unsigned version = load16(bytes.data + 4), method = load16(bytes.data + 6);
     if (version == 0 || version >= COUNT(size_widths) || method > 1)
-        diag_fail(task, "bad-bundle",
+        diag_fail(task, MSG_BAD_BUNDLE,
                   "%s: compressed offload bundle of version %u and method %u; versions 1 to %zu "
                   "with zlib or zstd are known",
                   file_label(task, file), version, method, COUNT(size_widths) - 1);
@@ -150,7 +151,7 @@ static const char *select_entry(Task *task, InputFile *file, WantedTarget wanted
         }
     }
     if (is_tied)
-        diag_fail(task, "bundle-target",
+        diag_fail(task, MSG_BUNDLE_TARGET,
                   "%s: the offload bundle has entries for %s; choose one with --mcpu",
                   file_label(task, file), list_targets(task, &entries));
     if (best) {
@@ -171,7 +172,7 @@ static WantedTarget parse_option(Task *task, const char *option, const char *val
     WantedTarget wanted = {.origin = option};
     const char *problem = target_id_parse(task, str_of(value), &wanted.id);
     if (problem)
-        diag_fail(task, "bad-target-id", "%s=%s: %s", option, value, problem);
+        diag_fail(task, MSG_BAD_TARGET_ID, "%s=%s: %s", option, value, problem);
     return wanted;
 }
 
@@ -210,7 +211,7 @@ static void open_bundle(Task *task, void *arg, size_t item) {
     if (format == FORMAT_ELF)
         format_identify_elf(task, file);
     if (file->kind != FILE_OBJECT)
-        diag_fail(task, "foreign-input", "%s: the offload bundle's entry is %s",
+        diag_fail(task, MSG_FOREIGN_INPUT, "%s: the offload bundle's entry is %s",
                   file_label(task, file),
                   file->kind == FILE_SHARED
                       ? "linked already; compile with -fgpu-rdc to get one that can be linked"
@@ -230,7 +231,7 @@ static void report_misses(Task *task, const Opening *opening) {
             continue;
         bool is_optional =
             file->archive && file->is_lazy && strmap_get(&served, str_of(file->archive));
-        (is_optional ? diag_warn : diag_error)(task, "bundle-target", "%s", bundle->complaint);
+        (is_optional ? diag_warn : diag_error)(task, MSG_BUNDLE_TARGET, "%s", bundle->complaint);
         bundle->input->file = NULL;
     }
 }

@@ -44,7 +44,7 @@ static _Noreturn void reject_machine(Task *task, const InputFile *file, uint16_t
     for (size_t i = 0; i < COUNT(hosts); i++)
         if (hosts[i].machine == machine)
             name = hosts[i].name;
-    diag_error(task, "foreign-input", "%s is incompatible with elf64_amdgpu: it is for %s",
+    diag_error(task, MSG_FOREIGN_INPUT, "%s is incompatible with elf64_amdgpu: it is for %s",
                file_label(task, file), name);
     diag_note(task, "amdgpu-ld links only AMDGPU device code; host code needs the host's linker");
     task_unwind(task);
@@ -53,7 +53,7 @@ static _Noreturn void reject_machine(Task *task, const InputFile *file, uint16_t
 void format_identify_elf(Task *task, InputFile *file) {
     Elf64_Ehdr header;
     if (file->bytes.size < sizeof header)
-        diag_fail(task, "bad-object",
+        diag_fail(task, MSG_BAD_OBJECT,
                   "%s: the file is truncated: %zu bytes cannot hold an ELF header",
                   file_label(task, file), file->bytes.size);
     memcpy(&header, file->bytes.data, sizeof header);
@@ -62,7 +62,7 @@ void format_identify_elf(Task *task, InputFile *file) {
     if (header.e_machine != EM_AMDGPU || header.e_ident[EI_CLASS] != ELFCLASS64)
         reject_machine(task, file, header.e_machine);
     if (header.e_type != ET_REL && header.e_type != ET_DYN)
-        diag_fail(task, "foreign-input",
+        diag_fail(task, MSG_FOREIGN_INPUT,
                   "%s: ELF type %u is neither a relocatable nor a shared object; give the objects "
                   "that it was linked from",
                   file_label(task, file), header.e_type);

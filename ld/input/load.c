@@ -38,7 +38,7 @@ typedef struct {
 } Loader;
 
 static _Noreturn void reject_format(Task *task, const InputFile *file) {
-    diag_fail(task, "foreign-input", "%s: unknown file type: %s", file_label(task, file),
+    diag_fail(task, MSG_FOREIGN_INPUT, "%s: unknown file type: %s", file_label(task, file),
               file->bytes.size ? "it is no object, archive or linker script" : "the file is empty");
 }
 
@@ -53,7 +53,8 @@ static bool put_off(InputFile *file, Format format) {
 static void open_shared(Task *task, const Config *config, const Pending *pending) {
     InputFile *file = pending->file;
     if (file->mode.is_static || config->relocatable)
-        diag_fail(task, "foreign-input", "attempted static link of dynamic object %s", file->name);
+        diag_fail(task, MSG_FOREIGN_INPUT, "attempted static link of dynamic object %s",
+                  file->name);
     file->is_lazy = false;
     shared_parse(task, file, file->name + (pending->library ? path_directory(file->name).size : 0));
 }
@@ -105,7 +106,7 @@ static void open_member(Task *task, void *arg, size_t item) {
         return;
     int error = file->bytes.data ? 0 : file_try_read(task, file->path, &file->bytes);
     if (error)
-        diag_fail(task, "cannot-open", "cannot open %s: %s", file_label(task, file),
+        diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", file_label(task, file),
                   diag_strerror(task, error));
     Format format = format_of(file->bytes);
     if (put_off(file, format))
@@ -114,7 +115,7 @@ static void open_member(Task *task, void *arg, size_t item) {
         format_identify_elf(task, file);
     if (format != FORMAT_ELF || file->kind != FILE_OBJECT) {
         (file->is_lazy ? diag_warn : diag_error)(
-            task, "archive-member", "%s: archive member '%s' is neither ET_REL nor LLVM bitcode",
+            task, MSG_ARCHIVE_MEMBER, "%s: archive member '%s' is neither ET_REL nor LLVM bitcode",
             file->archive, file->name);
         input->file = NULL;
     } else if (!input->indexed_count) {
@@ -151,7 +152,7 @@ static void add_script(Task *task, Loader *loader, Batch *batch, const Source *s
     Script *script = &link->script;
     if (batch->depth > MAX_SCRIPT_DEPTH || ++loader->script_count > MAX_SCRIPTS)
         diag_fail(
-            task, "too-deep",
+            task, MSG_TOO_DEEP,
             "%s: scripts name each other more than %d deep or %d times; do they form a cycle?",
             source->name, MAX_SCRIPT_DEPTH, MAX_SCRIPTS);
     size_t first = script->inputs.count, first_source = script->sources.count;
@@ -171,14 +172,14 @@ static void add_script(Task *task, Loader *loader, Batch *batch, const Source *s
         else if (path)
             add_pending(task, batch, path, own);
         else
-            source_error(task, input->place, "cannot-open", "unable to find %s", input->name);
+            source_error(task, input->place, MSG_CANNOT_OPEN, "unable to find %s", input->name);
     }
 }
 
 static const Source *read_source(Task *task, Link *link, const char *what, const char *name) {
     const char *path = search_file(task, link, name);
     if (!path)
-        diag_fail(task, "cannot-open", "cannot find %s %s", what, name);
+        diag_fail(task, MSG_CANNOT_OPEN, "cannot find %s %s", what, name);
     VEC_PUSH(task, link->files_read, path);
     return source_new(task, path, file_read(task, path));
 }
@@ -218,7 +219,7 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
         file->name = file->path =
             search_library(task, link, pending->library, file->mode.is_static);
         if (!file->name) {
-            diag_error(task, "cannot-open", "unable to find library -l%s", pending->library);
+            diag_error(task, MSG_CANNOT_OPEN, "unable to find library -l%s", pending->library);
             search_explain(task, link);
             return;
         }
@@ -321,13 +322,13 @@ void read_inputs(Task *task, Link *link) {
     VEC_EACH (spec, config->inputs)
         add_spec(task, &loader, &batch, spec);
     if (batch.files.count == 0 && task->error_count == 0)
-        diag_fail(task, "no-input", "no input files");
+        diag_fail(task, MSG_NO_INPUT, "no input files");
     load_batch(task, &loader, &batch);
     bool any_put_off = open_members(task, link);
 
     config->binary_output |= script->binary_output;
     if (config->relocatable && script->binary_output)
-        diag_error(task, "conflicting-options",
+        diag_error(task, MSG_CONFLICTING_OPTIONS,
                    "-r and OUTPUT_FORMAT(binary) may not be used together");
     link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
     if (any_put_off && !task->error_count) {

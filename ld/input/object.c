@@ -230,11 +230,11 @@ static void check_symbols(Task *task, InputFile *file) {
         Section *section = may_be_label ? file_symbol_section(file, i) : NULL;
         labels += section || (may_be_label && symbol->st_shndx == SHN_ABS);
         if (section) {
-            section->has_labels = true;
+            section->has_locals = true;
             checked = symbol->st_shndx == SHN_XINDEX ? UINT32_MAX : symbol->st_shndx;
         }
     }
-    file->label_count = labels;
+    file->listable_locals = labels;
     for (uint32_t i = file->first_global; i < file->symbol_count; i++)
         check_symbol(task, file, i);
 }

@@ -11,7 +11,7 @@
 enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256, MOST_PREFETCHED = 32 << 10 };
 
 void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
-    diag_fail(task, "bad-object", "%s: %s", file_label(task, file),
+    diag_fail(task, MSG_BAD_OBJECT, "%s: %s", file_label(task, file),
               STR_FORMATTED(task, format).data);
 }
 
@@ -51,7 +51,8 @@ static void check_names(Task *task, const InputFile *file, Str strings, const vo
         uint32_t at = load32((const char *)records + i * record_size);
         total += at < strings.size ? strlen(strings.data + at) : 0;
         if (total / MAX_NAME_SHARING > file->bytes.size)
-            diag_fail(task, "too-large", "%s: its names are more than %d times as long as the file",
+            diag_fail(task, MSG_TOO_LARGE,
+                      "%s: its names are more than %d times as long as the file",
                       file_label(task, file), MAX_NAME_SHARING);
     }
 }

@@ -56,7 +56,7 @@ static void report_unsettled(Task *task, Link *link) {
         VEC_PUSH(task, before, symbol_table_find(&link->symbols, str_of((*command)->name))->value);
     walk_quietly(task, link);
 
-    diag_error(task, "script-unsettled", "the layout does not converge after %d passes",
+    diag_error(task, MSG_SCRIPT_UNSETTLED, "the layout does not converge after %d passes",
                MOST_WALKS);
     const uint64_t *old = before.items;
     const char *section = NULL;
@@ -114,7 +114,7 @@ static void release_sections(const Layout *layout, const Segment *segment) {
 static void drop_idle_segments(Task *task, Link *link) {
     Layout *layout = &link->layout;
     if (!layout->headers_are_loaded && names_headers(&link->script))
-        diag_fail(task, "script-phdrs",
+        diag_fail(task, MSG_SCRIPT_PHDRS,
                   "could not allocate headers: they need %" PRIu64
                   " bytes below the first section; start with '. = SIZEOF_HEADERS;'",
                   layout_header_size(layout));
@@ -141,7 +141,8 @@ static void find_entry(Task *task, Link *link) {
         link->layout.entry = 0;
         if (!is_asked_for || link->config->binary_output)
             return;
-        diag_warn(task, "no-entry", "cannot find entry symbol %s; not setting start address", name);
+        diag_warn(task, MSG_NO_ENTRY, "cannot find entry symbol %s; not setting start address",
+                  name);
         if (!link->config->entry && !link->script.entry)
             diag_note(task, "a code object for a GPU runtime is linked with -shared");
     }
@@ -152,7 +153,7 @@ static void check_kinds(Task *task, const Link *link, const uint8_t *kinds) {
     VEC_EACH (command, link->assignments)
         if (*kinds++ != symbol_table_find(&link->symbols, str_of((*command)->name))->kind &&
             config_is_pic(link->config))
-            source_error(task, (*command)->place, "script-expression",
+            source_error(task, (*command)->place, MSG_SCRIPT_EXPRESSION,
                          "whether %s is an address or a constant must not depend on the layout",
                          (*command)->name);
 }
@@ -162,12 +163,12 @@ static void check_given_addresses(Task *task, const Link *link) {
     const Layout *layout = &link->layout;
     uint64_t base = link->config->image_base.value;
     if (base % layout->page_size && !link->config->binary_output)
-        diag_warn(task, "misaligned-address",
+        diag_warn(task, MSG_MISALIGNED_ADDRESS,
                   "--image-base: 0x%" PRIx64 " is not a multiple of the page size (%" PRIu64 ")",
                   base, layout->page_size);
     VEC_EACH (output, layout->sections)
         if ((*output)->address & ((*output)->align - 1))
-            diag_warn(task, "misaligned-address",
+            diag_warn(task, MSG_MISALIGNED_ADDRESS,
                       "address (0x%" PRIx64
                       ") of section %s is not a multiple of alignment (%" PRIu64 ")",
                       (*output)->address, (*output)->name, (*output)->align);

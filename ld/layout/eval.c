@@ -15,7 +15,7 @@ static bool is_constant(Value value) {
 static Value fault(const Evaluator *evaluator, const Expr *expr, const char *cause,
                    const char *name) {
     if (evaluator->reports)
-        source_error(evaluator->task, expr->place, "script-expression", "%s%s", cause, name);
+        source_error(evaluator->task, expr->place, MSG_SCRIPT_EXPRESSION, "%s%s", cause, name);
     return constant(0);
 }
 
@@ -185,7 +185,7 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
         return eval(evaluator, expr->args[operand(evaluator, expr, 0) ? 1 : 2]);
     case EXPR_ASSERT:
         if (!operand(evaluator, expr, 0) && evaluator->reports)
-            source_error(evaluator->task, expr->place, "script-assert", "%s", expr->name);
+            source_error(evaluator->task, expr->place, MSG_SCRIPT_ASSERT, "%s", expr->name);
         return constant(evaluator->dot);
     case EXPR_ADDR:
     case EXPR_LOADADDR:

@@ -106,8 +106,8 @@ static void report_orphans(Task *task, const Link *link, const OutputSection *ou
         const Section *section = *member;
         if (!section->rule && (section->kind != SECTION_SYNTHETIC || section->size))
             (link->config->orphans == POLICY_ERROR ? diag_error : diag_warn)(
-                task, "orphan-section", "%s is being placed in '%s'", section_label(task, section),
-                output->name);
+                task, MSG_ORPHAN_SECTION, "%s is being placed in '%s'",
+                section_label(task, section), output->name);
     }
 }
 
@@ -116,10 +116,10 @@ void gather_sections(Task *task, Link *link) {
     index_script_outputs(task, &link->layout);
     VEC_EACH (section, link->commons)
         gather(&gatherer, *section);
-    VEC_EACH (run, link->section_runs) {
-        RUN_EACH_SECTION (section, run) {
+    VEC_EACH (range, link->section_ranges) {
+        RANGE_EACH_SECTION(section, range) {
             // Names lie elsewhere than sections, and each would be a cache miss.
-            if (run->file->sections + run->end - section > LOOK_AHEAD &&
+            if (range->file->sections + range->end - section > LOOK_AHEAD &&
                 !section[LOOK_AHEAD].is_text)
                 prefetch(section[LOOK_AHEAD].name);
             gather(&gatherer, section);

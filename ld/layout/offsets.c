@@ -10,7 +10,7 @@ static uint64_t bytes_in_file(const OutputSection *output) {
 static uint64_t end_in_file(Task *task, const OutputSection *output) {
     if (range_fits(output->offset, bytes_in_file(output), MAX_FILE_SIZE))
         return output->offset + bytes_in_file(output);
-    diag_error(task, "too-large",
+    diag_error(task, MSG_TOO_LARGE,
                "output file too large: section %s (%" PRIu64 " bytes at address 0x%" PRIx64
                ") would end past the limit of 64 GiB",
                output->name, output->size, output->address);
@@ -141,7 +141,7 @@ static bool share_overlay(const OutputSection *a, const OutputSection *b) {
 
 static void report_overlap(Task *task, Space space, const Extent *a, const Extent *b) {
     static const char *const names[] = {"virtual address", "load address", "file"};
-    diag_error(task, "section-overlap", "section %s %s range overlaps with %s", a->output->name,
+    diag_error(task, MSG_SECTION_OVERLAP, "section %s %s range overlaps with %s", a->output->name,
                names[space], b->output->name);
     const Extent *both[] = {a, b};
     for (size_t i = 0; i < COUNT(both); i++)
@@ -176,7 +176,7 @@ static void check_segment_order(Task *task, const Link *link) {
                       output->address <= load->last->address + load->last->size))
             continue;
         const OutputSection *other = output->address < load->address ? load->first : load->last;
-        diag_error(task, "section-order",
+        diag_error(task, MSG_SECTION_ORDER,
                    "sections %s (0x%" PRIx64 ") and %s (0x%" PRIx64
                    ") share a segment, but are not in order of address",
                    output->name, output->address, other->name, other->address);
@@ -191,7 +191,7 @@ static void check_span(Task *task, const Segment *segment) {
     if (!first || segment->type == PT_LOAD ||
         (!((first->flags ^ last->flags) & SHF_ALLOC) && first->address <= last->address))
         return;
-    diag_error(task, "section-order",
+    diag_error(task, MSG_SECTION_ORDER,
                "program header %s cannot span from section %s (0x%" PRIx64 ") to %s (0x%" PRIx64
                ")",
                segment->spec ? segment->spec->name : "PT_GNU_RELRO", first->name, first->address,

@@ -108,7 +108,7 @@ static void apply_insertion(Task *task, StepVec *steps, const Insertion *inserti
     }
     size_t where = position_of(steps, insertion->where);
     if (where == steps->count)
-        source_fail(task, insertion->place, "script-insert",
+        source_fail(task, insertion->place, MSG_SCRIPT_INSERT,
                     "unable to insert %s %s: the layout has no such section",
                     insertion->after ? "after" : "before", insertion->where);
     where += insertion->after;
@@ -172,8 +172,8 @@ static Region *named_region(Task *task, const Link *link, const OutputSection *o
                             const char *name) {
     Region *region = eval_region(link, name);
     if (!region)
-        source_error(task, output->spec->place, "script-region", "memory region '%s' not declared",
-                     name);
+        source_error(task, output->spec->place, MSG_SCRIPT_REGION,
+                     "memory region '%s' not declared", name);
     return region;
 }
 
@@ -204,7 +204,7 @@ static void assign_regions(Task *task, const Link *link) {
             if (!output->region && fits_region(region->spec, output->flags))
                 output->region = region;
         if (!output->region && link->layout.regions.count) {
-            diag_error(task, "script-region", "no memory region specified for section '%s'",
+            diag_error(task, MSG_SCRIPT_REGION, "no memory region specified for section '%s'",
                        output->name);
             diag_note(task, "name one with >REGION, or give a region attributes that fit it");
         }

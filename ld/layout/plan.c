@@ -57,7 +57,7 @@ static void merge_type(Task *task, OutputSection *output, const Section *member)
     }
     if (output->has_fixed_type || !mixes_with_data(output->type) ||
         !mixes_with_data(member->type)) {
-        diag_error(task, "section-type", "section type mismatch for %s", member->name);
+        diag_error(task, MSG_SECTION_TYPE, "section type mismatch for %s", member->name);
         diag_note(task, "%s has type 0x%x", section_label(task, member), member->type);
         diag_note(task, "output section %s has type 0x%x", output->name, output->type);
     }

@@ -35,7 +35,7 @@ static void cover_named(Task *task, Link *link, OutputSection *output, const cha
         return;
     }
     if (!text_equal(name, "NONE"))
-        diag_error(task, "script-phdrs", "section %s: program header '%s' is not listed in PHDRS",
+        diag_error(task, MSG_SCRIPT_PHDRS, "section %s: program header '%s' is not listed in PHDRS",
                    output->name, name);
 }
 
@@ -117,7 +117,7 @@ static void add_relro(Task *task, Link *link) {
         if (!output->is_relro)
             continue;
         if (has_ended) {
-            diag_error(task, "relro-split",
+            diag_error(task, MSG_RELRO_SPLIT,
                        "section: %s is not contiguous with other relro sections", output->name);
             diag_note(task, "place it next to %s, or link with -z norelro", relro->last->name);
             continue;

@@ -81,7 +81,7 @@ static void number_and_name(Task *task, Link *link) {
         buffer_add(task, &names, (*output)->name, strlen((*output)->name) + 1);
     }
     if (names.count > UINT32_MAX)
-        diag_fail(task, "too-large", "the names of the sections need more than 4 GiB");
+        diag_fail(task, MSG_TOO_LARGE, "the names of the sections need more than 4 GiB");
     link->synthetic.shstrtab->section.data = names.items;
     link->synthetic.shstrtab->section.size = names.count;
 }

@@ -46,12 +46,12 @@ static void read_ordering(Task *task, Ordering *ordering, const Source *source) 
     }
 }
 
-static void rank_run(Task *task, void *arg, size_t item) {
+static void rank_range(Task *task, void *arg, size_t item) {
     (void)task;
     Ordering *ordering = arg;
-    const Run *run = &ordering->link->symbol_runs.items[item];
-    const InputFile *file = run->file;
-    for (uint32_t i = run->first; i < run->end; i++) {
+    const FileRange *range = &ordering->link->symbol_ranges.items[item];
+    const InputFile *file = range->file;
+    for (uint32_t i = range->first; i < range->end; i++) {
         bool is_local = i < file->first_global;
         const Symbol *global = is_local ? NULL : file_global(file, i);
         const Section *section = is_local                         ? file_symbol_section(file, i)
@@ -73,10 +73,10 @@ static void rank_run(Task *task, void *arg, size_t item) {
 _Atomic uint32_t *symbol_order_ranks(Task *task, Link *link) {
     Ordering ordering = {link, .ranks = NEW_ARRAY(task, _Atomic uint32_t, link->section_count)};
     read_ordering(task, &ordering, link->symbol_order);
-    parallel_for(task, link->symbol_runs.count, link->symbol_count * 50, rank_run, &ordering);
+    parallel_for(task, link->symbol_ranges.count, link->symbol_count * 50, rank_range, &ordering);
     VEC_EACH (wanted, ordering.in_order)
         if (!(*wanted)->is_found && !link->config->no_warn_symbol_ordering)
-            diag_warn(task, "symbol-ordering",
+            diag_warn(task, MSG_SYMBOL_ORDERING,
                       "%s: no such symbol in a section that can be ordered: %s",
                       link->symbol_order->name, (*wanted)->name);
     return ordering.ranks;

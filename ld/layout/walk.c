@@ -28,7 +28,7 @@ static void move_dot(Walk *walk, const Step *step, const OutputSection *inside) 
     if (!inside || dot >= walk->at.dot)
         walk->at.dot = dot;
     else if (walk->at.reports)
-        source_error(walk->at.task, step->command->place, "script-dot",
+        source_error(walk->at.task, step->command->place, MSG_SCRIPT_DOT,
                      "unable to move location counter (0x%" PRIx64 ") backward to 0x%" PRIx64
                      " for section '%s'",
                      walk->at.dot, dot, inside->name);
@@ -77,7 +77,7 @@ static uint64_t next_page(const Walk *walk, const OutputSection *output) {
 static void check_wrap(const Walk *walk, const OutputSection *output, uint64_t from,
                        bool has_wrapped) {
     if (has_wrapped && walk->at.reports)
-        diag_error(walk->at.task, "too-large",
+        diag_error(walk->at.task, MSG_TOO_LARGE,
                    "section %s at 0x%" PRIx64 " exceeds the address space", output->name, from);
 }
 
@@ -132,12 +132,12 @@ static void occupy(const Walk *walk, Region *region, const OutputSection *output
     if (!walk->at.reports)
         return;
     if (start < region->origin)
-        diag_error(walk->at.task, "region-full",
+        diag_error(walk->at.task, MSG_REGION_FULL,
                    "section '%s' at 0x%" PRIx64
                    " lies below region '%s', which starts at 0x%" PRIx64,
                    output->name, start, region->spec->name, region->origin);
     else if (used > region->length)
-        diag_error(walk->at.task, "region-full",
+        diag_error(walk->at.task, MSG_REGION_FULL,
                    "section '%s' will not fit in region '%s': overflowed by %" PRIu64 " bytes",
                    output->name, region->spec->name, used - region->length);
 }
@@ -164,7 +164,7 @@ static uint32_t fill_of(const Walk *walk, const Expr *expr) {
     uint64_t fill = eval(&walk->at, expr).number;
     uint32_t low = (uint32_t)fill;
     if (fill != low && fill >> 32 != low && fill != (uint64_t)(int32_t)low && walk->at.reports)
-        source_error(walk->at.task, expr->place, "script-expression",
+        source_error(walk->at.task, expr->place, MSG_SCRIPT_EXPRESSION,
                      "a fill pattern has 4 bytes, and 0x%" PRIx64 " needs more", fill);
     return __builtin_bswap32(low);
 }

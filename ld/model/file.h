@@ -66,9 +66,9 @@ typedef struct InputFile {
     const char *names;
     uint32_t names_size;
     uint32_t symbol_count, first_global;
-    uint32_t label_count; // Locals that are absolute or in a Section, less section symbols.
-    Symbol **globals;     // From first_global on. Locals stay raw.
-    Symbol **targets;     // What relocations mean by them: the same array, unless --wrap applies.
+    uint32_t listable_locals; // Locals that are absolute or in a Section, less section symbols.
+    Symbol **globals;         // From first_global on. Locals stay raw.
+    Symbol **targets; // What relocations mean by them: the same array, unless --wrap applies.
     bool has_common, has_lds, has_versioned_names, has_link_order;
     bool has_amdgpu_references; // Some undefined name starts with "__amdgpu_".
 

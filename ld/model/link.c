@@ -5,10 +5,11 @@
 
 #include <inttypes.h>
 
-void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_t end,
-              uint32_t longest) {
+void ranges_add(Task *task, FileRangeVec *ranges, InputFile *file, uint32_t first, uint32_t end,
+                uint32_t longest) {
     for (uint64_t at = first; at < end; at += longest)
-        VEC_PUSH(task, *runs, (Run){file, (uint32_t)at, (uint32_t)min_u64(at + longest, end)});
+        VEC_PUSH(task, *ranges,
+                 (FileRange){file, (uint32_t)at, (uint32_t)min_u64(at + longest, end)});
 }
 
 typedef struct {
@@ -23,21 +24,21 @@ static void visit_list(Task *task, const SectionLoop *loop, const SectionVec *se
             loop->fn(task, loop->arg, *section);
 }
 
-static void visit_run(Task *task, void *arg, size_t item) {
+static void visit_range(Task *task, void *arg, size_t item) {
     const SectionLoop *loop = arg;
     const Link *link = loop->link;
-    if (item == link->section_runs.count) {
+    if (item == link->section_ranges.count) {
         visit_list(task, loop, &link->commons);
         visit_list(task, loop, &link->made_sections);
         return;
     }
-    RUN_EACH_SECTION (section, &link->section_runs.items[item])
-        if (section_state(section) != SECTION_DISCARDED)
-            loop->fn(task, loop->arg, section);
+    RANGE_EACH_SECTION(section, &link->section_ranges.items[item])
+    if (section_state(section) != SECTION_DISCARDED)
+        loop->fn(task, loop->arg, section);
 }
 
 void link_for_sections(Task *task, Link *link, uint64_t cost, SectionFn *fn, void *arg) {
-    parallel_for(task, link->section_runs.count + 1, cost, visit_run,
+    parallel_for(task, link->section_ranges.count + 1, cost, visit_range,
                  &(SectionLoop){link, fn, arg});
 }
 
@@ -100,8 +101,7 @@ Synthetic *link_add_section(Task *task, Link *link, const char *name, uint32_t t
     return made;
 }
 
-void link_report_blocks(Task *task, Link *link, const char *id, const char *path,
-                        BufferVec blocks) {
+void link_report_blocks(Task *task, Link *link, MessageId id, const char *path, BufferVec blocks) {
     if (!text_equal(path, "-")) {
         VEC_PUSH(task, link->reports, (Report){path, blocks});
         return;
@@ -110,7 +110,7 @@ void link_report_blocks(Task *task, Link *link, const char *id, const char *path
         diag_text(task, id, *block);
 }
 
-void link_report(Task *task, Link *link, const char *id, const char *path, Buffer text) {
+void link_report(Task *task, Link *link, MessageId id, const char *path, Buffer text) {
     BufferVec blocks = {0};
     VEC_PUSH(task, blocks, text);
     link_report_blocks(task, link, id, path, blocks);

@@ -13,20 +13,20 @@
 typedef struct {
     InputFile *file;
     uint32_t first, end;
-} Run;
+} FileRange;
 
-typedef VEC(Run) RunVec;
+typedef VEC(FileRange) FileRangeVec;
 
-// Streaming a run's sections in is quicker than missing them in turn.
-static inline Section *run_first_section(const Run *run) {
-    Section *first = run->file->sections + run->first;
-    warm_range(first, (run->end - run->first) * sizeof *first);
+// Streaming a range's sections in is quicker than missing them in turn.
+static inline Section *range_first_section(const FileRange *range) {
+    Section *first = range->file->sections + range->first;
+    warm_range(first, (range->end - range->first) * sizeof *first);
     return first;
 }
 
-#define RUN_EACH_SECTION(section, run)                                                             \
-    for (Section *section = run_first_section(run); section < (run)->file->sections + (run)->end;  \
-         section++)
+#define RANGE_EACH_SECTION(section, range)                                                         \
+    for (Section *section = range_first_section(range);                                            \
+         section < (range)->file->sections + (range)->end; section++)
 
 // A file as resolution meets it. An archive member is not parsed until it is needed if the
 // archive's index can say what it defines.
@@ -48,10 +48,10 @@ typedef struct {
     Symbol *global;
     const InputFile *file;
     uint32_t local;
-} Word;
+} DynReloc;
 
-typedef VEC(Word) WordVec;
-typedef VEC(WordVec) WordLists; // One list per item of the loop that found them.
+typedef VEC(DynReloc) DynRelocVec;
+typedef VEC(DynRelocVec) DynRelocLists; // One list per item of the loop that found them.
 
 // The sections that the linker makes. Each is null if this kind of link has none.
 typedef struct {
@@ -97,8 +97,8 @@ struct Link {
     const char *entry_name;
 
     // index_files
-    RunVec section_runs; // Over `objects`.
-    RunVec symbol_runs;  // Over `objects`, then from export_symbols on over `internal` too.
+    FileRangeVec section_ranges; // Over `objects`.
+    FileRangeVec symbol_ranges;  // Over `objects`, then from export_symbols on over `internal` too.
     size_t section_count, symbol_count; // Totals, for the cost of loops.
     size_t global_count, loaded_reloc_count, split_bytes;
 
@@ -110,7 +110,7 @@ struct Link {
     VEC(struct ReservedSymbol) reserved;
     SectionVec commons;
     StrMap overridden; // By name: each script symbol as the inputs left it.
-    SymbolVec *listed; // By symbol run: the globals that it owns and the output may list.
+    SymbolVec *listed; // By symbol range: the globals that it owns and the output may list.
 
     // create_synthetic
     Synthetics synthetic;
@@ -125,8 +125,8 @@ struct Link {
     struct Gpu *gpu;
 
     // scan_relocations
-    WordLists relative_words; // The loader adds the load address.
-    WordLists symbolic_words; // The loader looks the symbol up.
+    DynRelocLists relative_relocs; // The loader adds the load address.
+    DynRelocLists symbolic_relocs; // The loader looks the symbol up.
 
     // size_sections
     size_t import_count; // Dynamic symbols that the output does not define.
@@ -149,9 +149,9 @@ static inline uint64_t link_header_room(const Link *link) {
     return link->config->binary_output ? 0 : layout_header_size(&link->layout);
 }
 
-// Appends runs that cover [first, end) of a file.
-void runs_add(Task *task, RunVec *runs, InputFile *file, uint32_t first, uint32_t end,
-              uint32_t longest);
+// Appends ranges that cover [first, end) of a file.
+void ranges_add(Task *task, FileRangeVec *ranges, InputFile *file, uint32_t first, uint32_t end,
+                uint32_t longest);
 
 // Calls `fn` in parallel for every section that is not discarded, the linker's own included.
 typedef void SectionFn(Task *task, void *arg, Section *section);
@@ -176,6 +176,6 @@ Synthetic *link_new_section(Task *task, Link *link, const char *name, uint32_t t
                             uint64_t align);
 
 // Queues a report for commit_output; "-" goes to the message hook instead.
-void link_report(Task *task, Link *link, const char *id, const char *path, Buffer text);
+void link_report(Task *task, Link *link, MessageId id, const char *path, Buffer text);
 // The same for a large one that was made in blocks of whole lines.
-void link_report_blocks(Task *task, Link *link, const char *id, const char *path, BufferVec blocks);
+void link_report_blocks(Task *task, Link *link, MessageId id, const char *path, BufferVec blocks);

@@ -50,15 +50,16 @@ void section_reject_reloc(Task *task, const Section *section, size_t index) {
     const amdgpu_reloc *row = amdgpu_reloc_by_type(raw->r_type);
     const char *place = section_place(task, section, raw->r_offset);
     if (!row)
-        diag_fail(task, "unknown-relocation", "%s: unknown relocation (%" PRIu32 ")", place,
+        diag_fail(task, MSG_UNKNOWN_RELOCATION, "%s: unknown relocation (%" PRIu32 ")", place,
                   raw->r_type);
     if (row->form == AMDGPU_RELOC_BASE)
-        diag_fail(task, "bad-object", "%s: %s is for loaders, and cannot be in an object", place,
+        diag_fail(task, MSG_BAD_OBJECT, "%s: %s is for loaders, and cannot be in an object", place,
                   row->name);
     if (raw->r_symbol >= section->file->symbol_count)
-        diag_fail(task, "bad-object",
+        diag_fail(task, MSG_BAD_OBJECT,
                   "%s: relocation %s names symbol %" PRIu32 ", but the file has %" PRIu32, place,
                   row->name, raw->r_symbol, section->file->symbol_count);
-    diag_fail(task, "bad-object", "%s: relocation %s lies outside the section's %" PRIu64 " bytes",
-              place, row->name, section->size);
+    diag_fail(task, MSG_BAD_OBJECT,
+              "%s: relocation %s lies outside the section's %" PRIu64 " bytes", place, row->name,
+              section->size);
 }

@@ -51,7 +51,7 @@ struct Section {
     bool is_debug : 1;     // Unloaded and named .debug*.
     bool is_text : 1;      // Named .text or .text.*. With this, most names are read only once.
     bool is_on_disk : 1;   // It is its file's gap; see section_copy.
-    bool has_labels : 1;   // Local symbols, other than its own, are defined in it.
+    bool has_locals : 1;   // Local symbols, other than its own, are defined in it.
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
     uint64_t offset;       // In the output section.

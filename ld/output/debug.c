@@ -51,7 +51,7 @@ static Str render(Task *task, const Link *link, const OutputSection *output) {
 
 static void compress_output(Task *task, const Link *link, OutputSection *output) {
     if (output->size > MAX_FILE_SIZE)
-        diag_fail(task, "too-large",
+        diag_fail(task, MSG_TOO_LARGE,
                   "section %s has %" PRIu64 " bytes before compression, over the limit of 64 GiB",
                   output->name, output->size);
     Codec codec = link->config->compress_debug;

@@ -25,7 +25,7 @@ static bool has_control_character(const char *path) {
 static void check_path(Task *task, const char *path) {
     if (has_control_character(path) || strpbrk(path, ";|") || strstr(path, "!=") ||
         str_ends_with(str_of(path), STR("\\")))
-        diag_error(task, "bad-dependency",
+        diag_error(task, MSG_BAD_DEPENDENCY,
                    "--dependency-file cannot name '%s': a rule has no way to escape a control "
                    "character, ';', '|', '!=' or a final backslash",
                    path);
@@ -62,7 +62,7 @@ static void check_for_make(Task *task, const char *output, const TextVec *inputs
                                                                               : NULL;
     if (!culprit)
         return;
-    diag_warn(task, "make-dependency",
+    diag_warn(task, MSG_MAKE_DEPENDENCY,
               "--dependency-file: Ninja can read the rule, but Make would misread '%s'", culprit);
     diag_note(task,
               "for Make, keep '=' and '%%' out of the output's path, and '=' out of some input's");

@@ -48,23 +48,23 @@ static const Section *listing_section(const InputFile *file, uint32_t index, uin
 static void collect_symbols(Task *task, void *arg, size_t item) {
     (void)task;
     Map *map = arg;
-    const Run *run = &map->link->symbol_runs.items[item];
-    for (uint32_t i = run->first; i < run->end; i++) {
+    const FileRange *range = &map->link->symbol_ranges.items[item];
+    for (uint32_t i = range->first; i < range->end; i++) {
         uint64_t value;
-        const Section *section = listing_section(run->file, i, &value);
+        const Section *section = listing_section(range->file, i, &value);
         if (!section)
             continue;
         uint32_t at =
             atomic_fetch_add_explicit(&map->cursors[section->ordinal], 1, memory_order_relaxed);
         if (map->listed)
-            map->listed[at] = (Listed){value, run->file, i};
+            map->listed[at] = (Listed){value, range->file, i};
     }
 }
 
 static void index_symbols(Task *task, Map *map) {
     const Link *link = map->link;
     map->cursors = NEW_ARRAY(task, _Atomic uint32_t, link->section_count);
-    parallel_for(task, link->symbol_runs.count, 10 * link->symbol_count, collect_symbols, map);
+    parallel_for(task, link->symbol_ranges.count, 10 * link->symbol_count, collect_symbols, map);
     uint32_t total = 0;
     for (size_t i = 0; i < link->section_count; i++) {
         uint32_t count = atomic_load_explicit(&map->cursors[i], memory_order_relaxed);
@@ -72,7 +72,7 @@ static void index_symbols(Task *task, Map *map) {
         total += count;
     }
     map->listed = RAW_ARRAY(task, Listed, total);
-    parallel_for(task, link->symbol_runs.count, 10 * link->symbol_count, collect_symbols, map);
+    parallel_for(task, link->symbol_ranges.count, 10 * link->symbol_count, collect_symbols, map);
 }
 
 static Listed *symbols_of(const Map *map, const Section *section, size_t *count) {

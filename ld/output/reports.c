@@ -22,9 +22,9 @@ static void add_if_removed(Task *task, Buffer *out, const Section *section) {
 
 static Buffer removed_sections(Task *task, const Link *link) {
     Buffer out = {0};
-    VEC_EACH (run, link->section_runs)
-        RUN_EACH_SECTION (section, run)
-            add_if_removed(task, &out, section);
+    VEC_EACH (range, link->section_ranges)
+        RANGE_EACH_SECTION(section, range)
+    add_if_removed(task, &out, section);
     VEC_EACH (section, link->commons)
         add_if_removed(task, &out, *section);
     return out;
@@ -69,9 +69,9 @@ static const char *or_printed(const char *path) {
 void write_reports(Task *task, Link *link) {
     const Config *config = link->config;
     if (config->why_live.count)
-        diag_text(task, "why-live", why_live_text(task, link));
+        diag_text(task, MSG_WHY_LIVE, why_live_text(task, link));
     if (config->print_gc_sections)
-        link_report(task, link, "gc-sections", or_printed(config->gc_sections_file),
+        link_report(task, link, MSG_GC_SECTIONS, or_printed(config->gc_sections_file),
                     removed_sections(task, link));
     if (config->map_file || config->cref) {
         BufferVec text = {0};
@@ -79,11 +79,11 @@ void write_reports(Task *task, Link *link) {
             map_add(task, &text, link);
         if (config->cref)
             cref_add(task, &text, link);
-        link_report_blocks(task, link, "map", or_printed(config->map_file), text);
+        link_report_blocks(task, link, MSG_MAP, or_printed(config->map_file), text);
     }
     if (config->print_memory_usage)
-        diag_text(task, "memory-usage", memory_usage(task, link));
+        diag_text(task, MSG_MEMORY_USAGE, memory_usage(task, link));
     if (config->dependency_file)
-        link_report(task, link, "dependency-file", config->dependency_file,
+        link_report(task, link, MSG_DEPENDENCY_FILE, config->dependency_file,
                     depfile_text(task, link));
 }

@@ -39,7 +39,7 @@ static void add_record(Task *task, Buffer *out, char type, const char *name, Str
                         .magic = "ustar",
                         .version = {'0', '0'}};
     if (contents.size >> 33)
-        diag_fail(task, "too-large", "--reproduce: %s has more than the 8 GiB that tar allows",
+        diag_fail(task, MSG_TOO_LARGE, "--reproduce: %s has more than the 8 GiB that tar allows",
                   name);
     memcpy(header.name, name, min_u64(strlen(name), sizeof header.name));
     memcpy(header.size, text_printf(task, "%011zo", contents.size), sizeof header.size);
@@ -139,7 +139,7 @@ static void add_input(Task *task, Archive *archive, const char *path, const char
         add_file(task, archive, inner, file_read(task, path));
         return;
     }
-    diag_warn(task, "reproduce-pipe", "--reproduce: %s is a pipe, so it is not in the archive",
+    diag_warn(task, MSG_REPRODUCE_PIPE, "--reproduce: %s is a pipe, so it is not in the archive",
               path);
     diag_note(task, "it cannot be read twice; use a file");
 }
@@ -154,7 +154,7 @@ Buffer reproduce_archive(Task *task, const Link *link) {
     Archive archive = {.folder = folder_for(link->config->reproduce),
                        .current_dir = getcwd(RAW_ARRAY(task, char, PATH_MAX), PATH_MAX)};
     if (!archive.current_dir)
-        diag_fail(task, "cannot-open", "--reproduce: cannot name the current directory: %s",
+        diag_fail(task, MSG_CANNOT_OPEN, "--reproduce: cannot name the current directory: %s",
                   diag_strerror(task, errno));
     add_response(task, &archive, link->config);
     add_file(task, &archive, "version.txt", STR("amdgpu-ld " AMDGPU_LD_VERSION "\n"));

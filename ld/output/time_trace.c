@@ -29,6 +29,6 @@ void report_time_trace(Task *task, Link *link) {
     }
     buffer_add_text(task, &out, "\n]}\n");
     const char *path = config->time_trace_file;
-    link_report(task, link, "time-trace",
+    link_report(task, link, MSG_TIME_TRACE,
                 path ? path : text_printf(task, "%s.time-trace", link->output_path), out);
 }

@@ -80,7 +80,7 @@ static Buffer extractions(Task *task, const Link *link) {
 }
 
 // Not queued, since a link that fails needs these most.
-static void write_now(Task *task, const char *id, const char *path, Buffer text) {
+static void write_now(Task *task, MessageId id, const char *path, Buffer text) {
     if (text_equal(path, "-"))
         diag_text(task, id, text);
     else
@@ -90,11 +90,11 @@ static void write_now(Task *task, const char *id, const char *path, Buffer text)
 void report_inputs(Task *task, Link *link) {
     const Config *config = link->config;
     if (config->trace)
-        diag_text(task, "trace", loaded_files(task, link));
+        diag_text(task, MSG_TRACE, loaded_files(task, link));
     if (config->traced_symbols.count)
-        diag_text(task, "trace-symbol", traced_symbols(task, link));
+        diag_text(task, MSG_TRACE_SYMBOL, traced_symbols(task, link));
     if (config->why_extract)
-        write_now(task, "why-extract", config->why_extract, extractions(task, link));
+        write_now(task, MSG_WHY_EXTRACT, config->why_extract, extractions(task, link));
     if (config->reproduce) {
         Buffer archive = reproduce_archive(task, link);
         outfile_save(task, config->reproduce, buffer_str(&archive));

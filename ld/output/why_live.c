@@ -48,7 +48,7 @@ static void add_chain(Task *task, Buffer *out, const Link *link, const Symbol **
 Buffer why_live_text(Task *task, const Link *link) {
     Buffer out = {0};
     if (!link->config->gc_sections || !link->reached_from) {
-        diag_warn(task, "why-live-without-gc",
+        diag_warn(task, MSG_WHY_LIVE_WITHOUT_GC,
                   "--why-live has nothing to explain: without --gc-sections every section is live");
         return out;
     }

@@ -43,7 +43,7 @@ static SliceVec slice_file(Task *task, const Link *link) {
         VEC_SORT(outputs, compare_offsets);
 
     SliceVec slices = {0};
-    VEC_RESERVE(task, slices, members + 8 * link->symbol_runs.count);
+    VEC_RESERVE(task, slices, members + 8 * link->symbol_ranges.count);
     if (is_elf)
         slices_add_bytes(task, &slices, 0, headers_of_file(task, link));
     VEC_EACH (output, outputs)

@@ -75,7 +75,7 @@ static bool parse_format(Parser *parser, bool may_be_binary) {
     if (!is_binary && !str_equal(format.text, STR("elf64-amdgpu")) &&
         !str_equal(format.text, STR("elf64-amdgcn")) &&
         !str_equal(format.text, STR("elf64-little")))
-        source_fail(parser->task, format.place, "unsupported-command",
+        source_fail(parser->task, format.place, MSG_UNSUPPORTED_COMMAND,
                     "format %.*s is not supported; use elf64-amdgpu%s", STR_ARG(format.text),
                     may_be_binary ? " or binary" : "");
     return is_binary;
@@ -116,7 +116,7 @@ static void parse_version(Parser *parser) {
 static void name_region(Parser *parser, SourcePlace place, const char *name, const char *region) {
     void **slot = strmap_slot(parser->task, &parser->script->region_names, str_of(name));
     if (*slot)
-        source_fail(parser->task, place, "script-region", "region '%s' already defined", name);
+        source_fail(parser->task, place, MSG_SCRIPT_REGION, "region '%s' already defined", name);
     *slot = (void *)region;
 }
 
@@ -140,7 +140,7 @@ static void parse_region_attributes(Parser *parser, RegionSpec *region) {
             *flags |= SHF_ALLOC;
         else
             source_fail(parser->task, (SourcePlace){token.place.source, token.place.offset + i},
-                        "script-syntax", "invalid memory region attribute; use r, w, x, a and !");
+                        MSG_SCRIPT_SYNTAX, "invalid memory region attribute; use r, w, x, a and !");
     }
     lexer_expect(&parser->lexer, ")");
 }
@@ -184,7 +184,7 @@ static void parse_region_alias(Parser *parser) {
     lexer_expect(lexer, ")");
     const char *own = strmap_get(&parser->script->region_names, region.text);
     if (!own)
-        source_fail(parser->task, region.place, "script-region",
+        source_fail(parser->task, region.place, MSG_SCRIPT_REGION,
                     "memory region '%.*s' is not defined before this point", STR_ARG(region.text));
     name_region(parser, place, alias, own);
 }

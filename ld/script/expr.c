@@ -67,7 +67,7 @@ static const Expr *make(Task *task, Expr expr) {
     for (size_t i = 0; i < COUNT(expr.args) && expr.args[i]; i++)
         expr.height = (uint32_t)max_u64(expr.height, expr.args[i]->height + 1);
     if (expr.height > MAX_HEIGHT)
-        source_fail(task, expr.place, "script-limit",
+        source_fail(task, expr.place, MSG_SCRIPT_LIMIT,
                     "the expression chains more than %d operations", MAX_HEIGHT);
     Expr *made = NEW(task, Expr);
     *made = expr;
@@ -155,7 +155,7 @@ static const Expr *parse_word(Parser *parser) {
     if (token.text.data[0] >= '0' && token.text.data[0] <= '9') {
         uint64_t number = 0;
         if (!read_number(token.text, &number))
-            source_fail(task, token.place, "script-syntax",
+            source_fail(task, token.place, MSG_SCRIPT_SYNTAX,
                         "malformed number, or one of more than 64 bits: %.*s", STR_ARG(token.text));
         return expr_number(task, token.place, number);
     }
@@ -171,7 +171,7 @@ static const Expr *parse_word(Parser *parser) {
     if (token_is(token, "SIZEOF_HEADERS"))
         return make(task, (Expr){EXPR_SIZEOF_HEADERS, .place = token.place});
     if ((token_is(token, "NEXT") || token_is(token, "BLOCK")) && lexer_sees(&parser->lexer, "("))
-        source_fail(task, token.place, "unsupported-command", "%.*s is not supported; use ALIGN",
+        source_fail(task, token.place, MSG_UNSUPPORTED_COMMAND, "%.*s is not supported; use ALIGN",
                     STR_ARG(token.text));
     return make_reference(task, token);
 }
@@ -192,7 +192,7 @@ static const Expr *parse_unary(Parser *parser) {
 // Every recursion of the grammar that the input can repeat passes through here.
 static const Expr *parse_nested(Parser *parser, const Expr *(*parse)(Parser *)) {
     if (++parser->nesting > MAX_NESTING)
-        source_fail(parser->task, lexer_place(&parser->lexer), "script-limit",
+        source_fail(parser->task, lexer_place(&parser->lexer), MSG_SCRIPT_LIMIT,
                     "the expression nests more than %d deep", MAX_NESTING);
     const Expr *expr = parse(parser);
     parser->nesting--;
@@ -302,7 +302,7 @@ bool parse_assignment(Parser *parser, CommandVec *commands) {
     }
     command.text = lexer_text_since(lexer, command.place);
     if (command.kind == COMMAND_ASSIGN && !lexer_accept(lexer, ";"))
-        source_fail(parser->task, (SourcePlace){lexer->source, lexer->at}, "script-syntax",
+        source_fail(parser->task, (SourcePlace){lexer->source, lexer->at}, MSG_SCRIPT_SYNTAX,
                     "expected ';' or an operator after the expression");
     VEC_PUSH(parser->task, *commands, command);
     return true;

@@ -37,7 +37,7 @@ SourcePlace lexer_place(const Lexer *lexer) {
         } else if (str_starts_with(str_skip(text, at), STR("/*"))) {
             const char *end = memmem(text.data + at + 2, text.size - at - 2, "*/", 2);
             if (!end)
-                source_fail(lexer->task, (SourcePlace){lexer->source, at}, "script-syntax",
+                source_fail(lexer->task, (SourcePlace){lexer->source, at}, MSG_SCRIPT_SYNTAX,
                             "unclosed comment");
             at = (size_t)(end + 2 - text.data);
         } else {
@@ -57,7 +57,7 @@ Token lexer_peek(const Lexer *lexer, WordKind kind) {
     if (str_starts_with(rest, STR("\""))) {
         const char *end = memchr(rest.data + 1, '"', rest.size - 1);
         if (!end)
-            source_fail(lexer->task, place, "script-syntax", "unclosed quote");
+            source_fail(lexer->task, place, MSG_SCRIPT_SYNTAX, "unclosed quote");
         return (Token){{rest.data + 1, (size_t)(end - rest.data) - 1}, true, place};
     }
     size_t size = 0;
@@ -145,11 +145,11 @@ const char *lexer_text_since(const Lexer *lexer, SourcePlace start) {
 void lexer_fail_expected(const Lexer *lexer, const char *what) {
     Str rest = lexer_rest(lexer);
     if (rest.size == 0)
-        source_fail(lexer->task, (SourcePlace){lexer->source, lexer->at}, "script-syntax",
+        source_fail(lexer->task, (SourcePlace){lexer->source, lexer->at}, MSG_SCRIPT_SYNTAX,
                     "expected %s, but the file ends", what);
     Token token = lexer_peek(lexer, WORD_NAME);
     size_t size = token.is_quoted ? token.text.size + 2 : max_u64(token.text.size, 1);
-    source_fail(lexer->task, token.place, "script-syntax", "expected %s, but got '%.*s'", what,
+    source_fail(lexer->task, token.place, MSG_SCRIPT_SYNTAX, "expected %s, but got '%.*s'", what,
                 (int)min_u64(size, MAX_SHOWN), rest.data);
 }
 
@@ -157,6 +157,6 @@ void lexer_refuse(const Lexer *lexer, const char *const *words) {
     Token token = lexer_peek(lexer, WORD_NAME);
     for (; *words; words++)
         if (token_is(token, *words))
-            source_fail(lexer->task, token.place, "unsupported-command", "%s is not supported",
+            source_fail(lexer->task, token.place, MSG_UNSUPPORTED_COMMAND, "%s is not supported",
                         *words);
 }

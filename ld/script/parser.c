@@ -48,25 +48,25 @@ static const Source *read_included(Parser *parser, const Inclusion *here) {
     const char *name = lexer_name(&parser->lexer, WORD_PATTERN, "a file name");
     const char *path = find_included(parser, script_under_sysroot(task, parser->script, name));
     if (!path)
-        source_fail(task, place, "cannot-open",
+        source_fail(task, place, MSG_CANNOT_OPEN,
                     "cannot find linker script %s here or in a directory given with -L", name);
     for (const Inclusion *each = here; each; each = each->outer)
         if (text_equal(each->includer, path))
-            source_fail(task, place, "include-cycle",
+            source_fail(task, place, MSG_INCLUDE_CYCLE,
                         "there is a cycle in linker script INCLUDEs: %s is still being read", path);
     if (here->depth > MAX_INCLUDE_DEPTH)
-        source_fail(task, place, "script-limit", "INCLUDE nests more than %d deep",
+        source_fail(task, place, MSG_SCRIPT_LIMIT, "INCLUDE nests more than %d deep",
                     MAX_INCLUDE_DEPTH);
 
     Str bytes = {0};
     int error = file_try_read(task, path, &bytes);
     if (error)
-        source_fail(task, place, "cannot-open", "cannot open %s: %s", path,
+        source_fail(task, place, MSG_CANNOT_OPEN, "cannot open %s: %s", path,
                     diag_strerror(task, error));
     parser->included_bytes += bytes.size;
     if (++parser->included_files > MAX_INCLUDED_FILES ||
         parser->included_bytes > MAX_INCLUDED_BYTES)
-        source_fail(task, place, "script-limit",
+        source_fail(task, place, MSG_SCRIPT_LIMIT,
                     "more than %d INCLUDEs, or more than %d MiB of them", MAX_INCLUDED_FILES,
                     MAX_INCLUDED_BYTES >> 20);
     return source_new(task, path, bytes);
@@ -106,6 +106,6 @@ void parse_block(Parser *parser, StatementFn *statement, void *list) {
 
 void parser_check_count(Parser *parser, size_t count, unsigned limit, const char *what) {
     if (count > limit)
-        source_fail(parser->task, lexer_place(&parser->lexer), "script-limit", "more than %u %s",
+        source_fail(parser->task, lexer_place(&parser->lexer), MSG_SCRIPT_LIMIT, "more than %u %s",
                     limit, what);
 }

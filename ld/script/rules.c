@@ -87,7 +87,7 @@ static void parse_file(Parser *parser, InputRule *rule) {
     bool is_misplaced = sees_sort(lexer) || sees_exclusion(lexer);
     Token file = lexer_word(lexer, WORD_PATTERN, "a file pattern, an assignment or '}'");
     if (is_misplaced)
-        source_fail(parser->task, file.place, "unsupported-command",
+        source_fail(parser->task, file.place, MSG_UNSUPPORTED_COMMAND,
                     "%.*s is not supported around or before a file pattern; put it between the "
                     "parentheses that follow the pattern",
                     STR_ARG(file.text));

@@ -59,7 +59,7 @@ static const Expr *parse_type_value(Parser *parser) {
     Token token = lexer_peek(lexer, WORD_SYMBOL);
     const Keyword *type = lexer_accept_keyword(lexer, WORD_SYMBOL, section_types);
     if (!type && str_starts_with(token.text, STR("SHT_")))
-        source_fail(parser->task, token.place, "script-syntax",
+        source_fail(parser->task, token.place, MSG_SCRIPT_SYNTAX,
                     "unknown section type %.*s; give its number", STR_ARG(token.text));
     return type ? expr_number(parser->task, token.place, type->value) : parse_expr(parser);
 }
@@ -149,7 +149,7 @@ static const OutputSpec *parse_output(Parser *parser) {
         lexer_expect(lexer, ">");
         output->load_region = lexer_name(lexer, WORD_NAME, "a memory region");
         if (output->load_address)
-            source_fail(parser->task, place, "script-syntax",
+            source_fail(parser->task, place, MSG_SCRIPT_SYNTAX,
                         "section %s cannot have both AT(address) and AT>region", output->name);
     }
     parse_phdrs_and_fill(parser, output);

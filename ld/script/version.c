@@ -65,7 +65,7 @@ void parse_version_nodes(Parser *parser) {
             node.name = lexer_name(lexer, WORD_PATTERN, "a version or '{'");
         has_anonymous |= !node.name;
         if (has_anonymous && count > 0)
-            source_fail(parser->task, node.place, "script-syntax",
+            source_fail(parser->task, node.place, MSG_SCRIPT_SYNTAX,
                         "anonymous version definition is used in combination with other version "
                         "definitions");
         parse_node_body(parser, &node);
@@ -92,7 +92,7 @@ void script_parse_dynamic_list(Task *task, Script *script, const Source *source)
     if (lexer_rest(&parser.lexer).size)
         lexer_fail_expected(&parser.lexer, "the end of the file");
     if (node.locals.count)
-        source_fail(task, node.locals.items[0].place, "script-syntax",
+        source_fail(task, node.locals.items[0].place, MSG_SCRIPT_SYNTAX,
                     "\"local:\" is not supported in a dynamic list; use --version-script");
     script->dynamic_list = node.globals;
 }

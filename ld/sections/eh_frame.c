@@ -54,7 +54,7 @@ static uint32_t cie_of(Task *task, const Section *section, size_t index) {
     uint64_t at = field - load32(section->data + field);
     const Piece *cie = section_piece_at(section, at);
     if (cie->offset != at || !eh_frame_is_cie(section, (size_t)(cie - section->pieces)))
-        diag_fail(task, "bad-eh-frame", "%s: invalid CIE reference",
+        diag_fail(task, MSG_BAD_EH_FRAME, "%s: invalid CIE reference",
                   section_place(task, section, field));
     return (uint32_t)(cie - section->pieces);
 }
@@ -113,7 +113,7 @@ static uint64_t place_records(Task *task, Frames *frames, const Member *member, 
         frames->fde_count++;
     }
     if (size >= INT32_MAX)
-        diag_fail(task, "too-large", ".eh_frame would be 2 GiB or more");
+        diag_fail(task, MSG_TOO_LARGE, ".eh_frame would be 2 GiB or more");
     return size;
 }
 
@@ -154,7 +154,7 @@ static int compare_entries(const void *left, const void *right) {
 static int32_t distance(Task *task, const Section *section, uint64_t address, uint64_t from) {
     int64_t difference = (int64_t)(address - from);
     if (difference != (int32_t)difference)
-        diag_fail(task, "relocation-overflow",
+        diag_fail(task, MSG_RELOCATION_OVERFLOW,
                   "%s: an entry is more than 2 GiB from .eh_frame_hdr; link without --eh-frame-hdr",
                   section_label(task, section));
     return (int32_t)difference;

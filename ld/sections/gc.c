@@ -158,12 +158,12 @@ static void presume_dead(Task *task, void *arg, Section *section) {
         section_set_state(section, SECTION_UNREACHED);
 }
 
-// Items are the section runs, then the symbol runs.
+// Items are the section ranges, then the symbol ranges.
 static void mark_roots(Task *task, void *arg, size_t item) {
     Marker marker = {task, arg};
     const Link *link = marker.collector->link;
-    if (item < link->section_runs.count) {
-        RUN_EACH_SECTION (section, &link->section_runs.items[item]) {
+    if (item < link->section_ranges.count) {
+        RANGE_EACH_SECTION(section, &link->section_ranges.items[item]) {
             if (section_state(section) == SECTION_DISCARDED)
                 continue;
             if (section->kind == SECTION_EH_FRAME)
@@ -172,7 +172,7 @@ static void mark_roots(Task *task, void *arg, size_t item) {
                 reach_whole(&marker, section);
         }
     } else {
-        VEC_EACH (symbol, link->listed[item - link->section_runs.count])
+        VEC_EACH (symbol, link->listed[item - link->section_ranges.count])
             if (symbol_is_defined(*symbol) && symbol_has(*symbol, SYMBOL_EXPORTED))
                 reach_symbol(&marker, *symbol);
     }
@@ -225,8 +225,8 @@ static void reach_descriptions(Marker *marker) {
 }
 
 static void index_bounded_sections(Task *task, Collector *collector) {
-    VEC_EACH (run, collector->link->section_runs) {
-        RUN_EACH_SECTION (section, run) {
+    VEC_EACH (range, collector->link->section_ranges) {
+        RANGE_EACH_SECTION(section, range) {
             if (!section_name_is_identifier(section->name))
                 continue;
             void **sections = strmap_slot(task, &collector->bounded, str_of(section->name));
@@ -251,7 +251,7 @@ static void collect_garbage(Task *task, Link *link) {
     VEC_EACH (section, link->commons)
         if ((*section)->is_kept)
             reach(&marker, *section);
-    run_round(task, &collector, link->section_runs.count + link->symbol_runs.count,
+    run_round(task, &collector, link->section_ranges.count + link->symbol_ranges.count,
               link->section_count * 20 + link->loaded_reloc_count * 20, mark_roots,
               &marker.pending);
     do {

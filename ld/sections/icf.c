@@ -269,5 +269,5 @@ void fold_sections(Task *task, Link *link) {
             fold_class(task, node, link->config->print_icf_sections ? &listing : NULL);
     VEC_EACH (file, link->objects)
         drop_descriptions(*file);
-    diag_text(task, "icf-sections", listing);
+    diag_text(task, MSG_ICF_SECTIONS, listing);
 }

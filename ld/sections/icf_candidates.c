@@ -39,7 +39,7 @@ static void read_address_table(Task *task, Marks *marks, const InputFile *file) 
         }
     }
     if (!is_valid || shift)
-        diag_fail(task, "bad-object", "%s: .llvm_addrsig is not a list of symbol indices",
+        diag_fail(task, MSG_BAD_OBJECT, "%s: .llvm_addrsig is not a list of symbol indices",
                   file_label(task, file));
 }
 
@@ -95,7 +95,7 @@ static void keep_named(Task *task, Marks *marks, const char *name) {
     if (symbol && symbol->kind == SYMBOL_DEFINED)
         keep_unique(marks, symbol->section);
     else
-        diag_warn(task, "keep-unique", "could not find symbol %s to keep unique", name);
+        diag_warn(task, MSG_KEEP_UNIQUE, "could not find symbol %s to keep unique", name);
 }
 
 static bool is_foldable(const Section *section) {
@@ -117,9 +117,9 @@ SectionVec icf_candidates(Task *task, const Link *link) {
         keep_named(task, &marks, *name);
 
     SectionVec candidates = {0};
-    VEC_EACH (run, link->section_runs)
-        RUN_EACH_SECTION (section, run)
-            if (!marks.is_unique[section->ordinal] && is_foldable(section))
-                VEC_PUSH(task, candidates, section);
+    VEC_EACH (range, link->section_ranges)
+        RANGE_EACH_SECTION(section, range)
+    if (!marks.is_unique[section->ordinal] && is_foldable(section))
+        VEC_PUSH(task, candidates, section);
     return candidates;
 }

@@ -119,7 +119,7 @@ static void apply_rule(Task *task, void *arg, Section *section) {
         made->symtab && (section == &made->symtab->section || section == &made->strtab->section);
     if (section == &made->shstrtab->section ||
         (is_symbols && config_keeps_relocations(link->config)))
-        source_error(task, match->step->command->place, "discarded-table",
+        source_error(task, match->step->command->place, MSG_DISCARDED_TABLE,
                      "discarding %s section is not allowed", section->name);
     section_set_state(section, SECTION_DISCARDED);
 }

@@ -127,7 +127,7 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     parallel_for(task, spans, cost / 8, place_leaders, group);
     uint64_t size = sizes_to_offsets(group->offsets, spans, 0);
     if (size >= PIECE_DEAD)
-        diag_fail(task, "too-large", "the merged entries of %s need 4 GiB or more",
+        diag_fail(task, MSG_TOO_LARGE, "the merged entries of %s need 4 GiB or more",
                   parent->section.name);
 
     if (link->config->optimize.value >= 2 && parent->section.flags & SHF_STRINGS) {
@@ -180,7 +180,7 @@ static void join(Task *task, MergeGroup *group, Section *section) {
                  (Span){section, section->pieces + first,
                         (uint32_t)min_u64(section->piece_count - first, PIECES_PER_SPAN)});
     if (group->spans.count >> (ID_BITS - INDEX_BITS))
-        diag_fail(task, "too-large", "%s has too many entries to merge", parent->name);
+        diag_fail(task, MSG_TOO_LARGE, "%s has too many entries to merge", parent->name);
 }
 
 void merge_group_members(Task *task, Link *link, OutputSection *output) {
@@ -199,7 +199,7 @@ void merge_group_members(Task *task, Link *link, OutputSection *output) {
                    !belongs_to(link, section, &link->merge_groups.items[at]->parent->section))
                 at++;
             if (at - first_group == MAX_GROUPS_OF_OUTPUT)
-                diag_fail(task, "too-large",
+                diag_fail(task, MSG_TOO_LARGE,
                           "%s: more than %d kinds of section would be merged into %s",
                           section_label(task, section), MAX_GROUPS_OF_OUTPUT, output->name);
             if (at == link->merge_groups.count)

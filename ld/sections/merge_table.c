@@ -106,7 +106,7 @@ static void insert_span(Task *task, void *arg, size_t item) {
 static void make_table(Task *task, MergeGroup *group, size_t entries) {
     group->slot_mask = power_of_two_above(entries * 5 / 4 + 1) - 1;
     if (group->slot_mask >= PIECE_DEAD)
-        diag_fail(task, "too-large", "%s has too many entries to merge",
+        diag_fail(task, MSG_TOO_LARGE, "%s has too many entries to merge",
                   group->parent->section.name);
     group->slots = parallel_zeroed(task, (group->slot_mask + 1) * sizeof *group->slots);
     group->is_crowded = false;

@@ -31,12 +31,12 @@ static void report_misfit(const Site *site, amdgpu_reloc_status status, int64_t 
     const amdgpu_reloc *row = site->reloc.row;
     amdgpu_reloc_range range = amdgpu_reloc_range_of(row);
     if (status == AMDGPU_RELOC_MISALIGNED)
-        diag_error(task, "relocation-misaligned",
+        diag_error(task, MSG_RELOCATION_MISALIGNED,
                    "%s: improper alignment for relocation %s: the distance to '%s' is not a "
                    "multiple of %d bytes",
                    place_of(site), row->name, target_of(site), 1 << row->shift);
     else
-        diag_error(task, "relocation-overflow",
+        diag_error(task, MSG_RELOCATION_OVERFLOW,
                    "%s: relocation %s out of range: %" PRId64 " is not in [%" PRId64 ", %" PRId64
                    "]; references '%s'",
                    place_of(site), row->name, value, range.min, range.max, target_of(site));
@@ -71,8 +71,9 @@ static inline bool points_outside_pieces(const Site *site) {
     if (!target || !target->pieces || !site->referent.is_section ||
         site->referent.value + (uint64_t)site->reloc.addend <= target->size)
         return false;
-    diag_error(site->task, "bad-object", "%s: offset %" PRId64 " is outside the merged section %s",
-               place_of(site), site->reloc.addend, target->name);
+    diag_error(site->task, MSG_BAD_OBJECT,
+               "%s: offset %" PRId64 " is outside the merged section %s", place_of(site),
+               site->reloc.addend, target->name);
     return true;
 }
 
@@ -86,7 +87,7 @@ static void apply_through_got(const Site *site) {
     if (distance >= 0 || site->reloc.row->check == AMDGPU_RELOC_UNCHECKED ||
         !(site->section->flags & SHF_EXECINSTR) || !target_needs_got_above_code(link->target))
         return;
-    diag_error(site->task, "got-below-code",
+    diag_error(site->task, MSG_GOT_BELOW_CODE,
                "%s: the GOT slot of '%s' lies below the code, which %s cannot reach on this "
                "processor",
                place_of(site), target_of(site), site->reloc.row->name);
@@ -129,7 +130,7 @@ static inline void apply_unloaded(const Site *site) {
     const amdgpu_reloc *row = site->reloc.row;
     uint64_t target;
     if (row->form == AMDGPU_RELOC_GOTREL)
-        diag_error(site->task, "bad-relocation",
+        diag_error(site->task, MSG_BAD_RELOCATION,
                    "%s: has non-ABS relocation %s against symbol '%s': a section that is not "
                    "loaded cannot use the GOT",
                    place_of(site), row->name, target_of(site));
@@ -160,7 +161,7 @@ static void apply_partial(const Site *site) {
     if (amdgpu_reloc_store_addend(reloc->row, addend, site->field) == AMDGPU_RELOC_OK ||
         !reloc->row->shift)
         return;
-    diag_error(site->task, "relocation-overflow",
+    diag_error(site->task, MSG_RELOCATION_OVERFLOW,
                "%s: the addend of %s against %s becomes %" PRId64 ", which its field cannot hold",
                place_of(site), reloc->row->name, target->name, addend);
     diag_note(site->task, "refer to a global symbol, or link these objects without -r");
@@ -197,7 +198,7 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
         site.referent = referent_of(section->file, site.reloc.symbol);
         uint64_t offset = site.reloc.offset - range->start;
         if (!range_fits(offset, site.reloc.row->bytes, range->end - range->start))
-            diag_fail(task, "bad-object", "%s: relocation %s crosses the end of its record",
+            diag_fail(task, MSG_BAD_OBJECT, "%s: relocation %s crosses the end of its record",
                       place_of(&site), site.reloc.row->name);
         site.field = to + offset;
         site.address = address + offset;

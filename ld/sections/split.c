@@ -29,14 +29,14 @@ static void inflate_section(Task *task, Section *section) {
     Elf64_Chdr header;
     const char *label = section_label(task, section);
     if (section->size < sizeof header)
-        diag_fail(task, "bad-compression", "%s: the compression header is cut short", label);
+        diag_fail(task, MSG_BAD_COMPRESSION, "%s: the compression header is cut short", label);
     memcpy(&header, section->data, sizeof header);
     if (header.ch_type != CODEC_ZLIB && header.ch_type != CODEC_ZSTD)
-        diag_fail(task, "bad-compression", "%s: unsupported compression type (%" PRIu32 ")", label,
-                  header.ch_type);
+        diag_fail(task, MSG_BAD_COMPRESSION, "%s: unsupported compression type (%" PRIu32 ")",
+                  label, header.ch_type);
     uint64_t align = max_u64(header.ch_addralign, 1);
     if (!is_power_of_two(align) || align > MAX_ALIGNMENT)
-        diag_fail(task, "bad-compression", "%s: its alignment is not a power of two up to 1 GiB",
+        diag_fail(task, MSG_BAD_COMPRESSION, "%s: its alignment is not a power of two up to 1 GiB",
                   label);
     Str packed = str_skip((Str){section->data, section->size}, sizeof header);
     section->data = decompress(task, (Codec)header.ch_type, packed, header.ch_size, label).data;
@@ -85,11 +85,11 @@ static void cut_strings(Cutter *cutter, const Section *section) {
 static void check_entries(Task *task, const Section *section) {
     size_t unit = section->entsize;
     if (section->size % unit)
-        diag_fail(task, "bad-object",
+        diag_fail(task, MSG_BAD_OBJECT,
                   "%s: SHF_MERGE section size (%" PRIu64 ") must be a multiple of sh_entsize (%zu)",
                   section_label(task, section), section->size, unit);
     if (section->flags & SHF_STRINGS && !is_zero(section->data + section->size - unit, unit))
-        diag_fail(task, "bad-object", "%s: string is not null terminated",
+        diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
                   section_label(task, section));
 }
 
@@ -110,13 +110,14 @@ static void cut_frames(Cutter *cutter, const Section *section) {
         if (length == 0)
             break;
         if (length < 4 || !range_fits(at + 4, length, section->size))
-            diag_fail(task, "bad-eh-frame", "%s: the record is too small or ends past the section",
+            diag_fail(task, MSG_BAD_EH_FRAME,
+                      "%s: the record is too small or ends past the section",
                       section_place(task, section, at));
         at += 4 + length;
     }
     for (size_t i = 1; i < section->reloc_count; i++)
         if (section_raw_reloc(section, i)->r_offset < section_raw_reloc(section, i - 1)->r_offset)
-            diag_fail(task, "bad-eh-frame", "%s: its relocations are not in order of offset",
+            diag_fail(task, MSG_BAD_EH_FRAME, "%s: its relocations are not in order of offset",
                       section_label(task, section));
 }
 
@@ -150,7 +151,7 @@ static void split_section(Task *task, void *arg, Section *section) {
         return;
     }
     if (section->size >= UINT32_MAX)
-        diag_fail(task, "too-large", "%s: a section that is merged must be below 4 GiB",
+        diag_fail(task, MSG_TOO_LARGE, "%s: a section that is merged must be below 4 GiB",
                   section_label(task, section));
     bool is_merge = section->kind == SECTION_MERGE, is_loaded = section->flags & SHF_ALLOC;
     if (is_merge)

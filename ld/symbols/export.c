@@ -1,7 +1,7 @@
-// One walk over the globals, which also collects each run's own for the passes that follow.
+// One walk over the globals, which also collects each range's own for the passes that follow.
 #include "symbols/export.h"
 
-#include "symbols/index.h"
+#include "input/index.h"
 #include "symbols/versions.h"
 
 enum { LOOK_AHEAD = 24 };
@@ -50,19 +50,19 @@ void export_symbol(const Link *link, Symbol *symbol) {
     symbol_change_flags(symbol, flags, SYMBOL_EXPORTED | SYMBOL_PREEMPTIBLE);
 }
 
-static void export_run(Task *task, void *arg, size_t item) {
+static void export_range(Task *task, void *arg, size_t item) {
     Link *link = arg;
-    const Run *run = &link->symbol_runs.items[item];
-    const InputFile *file = run->file;
-    uint32_t first = (uint32_t)max_u64(run->first, file->first_global);
-    if (first >= run->end)
+    const FileRange *range = &link->symbol_ranges.items[item];
+    const InputFile *file = range->file;
+    uint32_t first = (uint32_t)max_u64(range->first, file->first_global);
+    if (first >= range->end)
         return;
-    Symbol **own = arena_scratch(task, (run->end - first) * sizeof *own);
+    Symbol **own = arena_scratch(task, (range->end - first) * sizeof *own);
     size_t count = 0;
-    for (uint32_t i = first; i < min_u64(first + LOOK_AHEAD, run->end); i++)
+    for (uint32_t i = first; i < min_u64(first + LOOK_AHEAD, range->end); i++)
         prefetch(file_global(file, i));
-    for (uint32_t i = first; i < run->end; i++) {
-        if (i + LOOK_AHEAD < run->end)
+    for (uint32_t i = first; i < range->end; i++) {
+        if (i + LOOK_AHEAD < range->end)
             prefetch(file_global(file, i + LOOK_AHEAD));
         Symbol *symbol = file_own_global(file, i);
         if (symbol && export_may_list(symbol)) {
@@ -78,7 +78,7 @@ void export_symbols(Task *task, Link *link) {
     if (!link->config->relocatable)
         assign_versions(task, link);
     InputFile *internal = link->internal;
-    runs_add(task, &link->symbol_runs, internal, 0, internal->symbol_count, SYMBOLS_PER_RUN);
-    link->listed = NEW_ARRAY(task, SymbolVec, link->symbol_runs.count);
-    parallel_for(task, link->symbol_runs.count, link->global_count * 15, export_run, link);
+    ranges_add(task, &link->symbol_ranges, internal, 0, internal->symbol_count, SYMBOLS_PER_RANGE);
+    link->listed = NEW_ARRAY(task, SymbolVec, link->symbol_ranges.count);
+    parallel_for(task, link->symbol_ranges.count, link->global_count * 15, export_range, link);
 }

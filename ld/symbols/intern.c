@@ -1,11 +1,11 @@
 // Nothing is decided here, so the order in which threads get to a name does not matter.
 #include "symbols/intern.h"
 
-enum { NAMES_PER_RUN = 4096, NAMES_PER_BATCH = 512, LOOK_AHEAD = 10, COST_PER_NAME = 80 };
+enum { NAMES_PER_RANGE = 4096, NAMES_PER_BATCH = 512, LOOK_AHEAD = 10, COST_PER_NAME = 80 };
 
 typedef struct {
     Link *link;
-    RunVec runs;
+    FileRangeVec ranges;
     bool defined; // Which names this loop takes.
 } Interning;
 
@@ -21,27 +21,28 @@ static Str global_name(Task *task, InputFile *file, uint32_t index) {
 }
 
 // The compiler can give one name to the static LDS variables of different units.
-static void detach_private_lds(Task *task, const Run *run) {
-    InputFile *file = run->file;
-    for (uint32_t i = run->first; i < run->end; i++)
+static void detach_private_lds(Task *task, const FileRange *range) {
+    InputFile *file = range->file;
+    for (uint32_t i = range->first; i < range->end; i++)
         if (file->elf_symbols[i].st_shndx == SHN_AMDGPU_LDS &&
             text_after(file_symbol_name(file, i), "__amdgpu_lds."))
             file->globals[i - file->first_global] =
                 symbol_new(task, str_of(file_symbol_name(file, i)));
 }
 
-static void intern_globals(Task *task, SymbolTable *table, const Run *run, bool defined) {
-    InputFile *file = run->file;
-    if (run->first == run->end)
+static void intern_globals(Task *task, SymbolTable *table, const FileRange *range, bool defined) {
+    InputFile *file = range->file;
+    if (range->first == range->end)
         return;
-    warm_range(&file->elf_symbols[run->first], (run->end - run->first) * sizeof(ElfSymbol));
-    // Names are in no order. If the run has many of them, a stream is quicker than a miss for each.
-    if (run->end - run->first > file->symbol_count / 2)
+    warm_range(&file->elf_symbols[range->first], (range->end - range->first) * sizeof(ElfSymbol));
+    // Names are in no order. If the range has many of them, a stream is quicker than a miss for
+    // each.
+    if (range->end - range->first > file->symbol_count / 2)
         warm_range(file->names, file->names_size);
-    for (uint32_t next = run->first; next < run->end;) {
+    for (uint32_t next = range->first; next < range->end;) {
         uint32_t indices[NAMES_PER_BATCH];
         size_t count = 0;
-        for (; next < run->end && count < NAMES_PER_BATCH; next++) {
+        for (; next < range->end && count < NAMES_PER_BATCH; next++) {
             indices[count] = next;
             count += (file->elf_symbols[next].st_shndx != SHN_UNDEF) == defined;
         }
@@ -61,7 +62,7 @@ static void intern_globals(Task *task, SymbolTable *table, const Run *run, bool 
         }
     }
     if (defined && file->has_lds)
-        detach_private_lds(task, run);
+        detach_private_lds(task, range);
 }
 
 // A signature is nearly always a global of the file, and so has its Symbol already.
@@ -83,9 +84,9 @@ static size_t most_names(const InputFile *file) {
     return (size_t)file->symbol_count - file->first_global + file->group_count;
 }
 
-static void intern_run(Task *task, void *arg, size_t item) {
+static void intern_range(Task *task, void *arg, size_t item) {
     Interning *interning = arg;
-    intern_globals(task, &interning->link->symbols, &interning->runs.items[item],
+    intern_globals(task, &interning->link->symbols, &interning->ranges.items[item],
                    interning->defined);
 }
 
@@ -104,8 +105,8 @@ void intern_inputs(Task *task, Link *link) {
     size_t names = 0, indexed = 0, groups = 0;
     VEC_EACH (input, link->inputs) {
         InputFile *file = input->file;
-        runs_add(task, &interning.runs, file, file->first_global, file->symbol_count,
-                 NAMES_PER_RUN);
+        ranges_add(task, &interning.ranges, file, file->first_global, file->symbol_count,
+                   NAMES_PER_RANGE);
         names += most_names(file);
         indexed += input->indexed_count;
         groups += file->group_count;
@@ -115,7 +116,8 @@ void intern_inputs(Task *task, Link *link) {
     // Definitions go first, so that each file's Symbols lie together for all the walks to come.
     for (int round = 0; round < 2; round++) {
         interning.defined = round == 0;
-        parallel_for(task, interning.runs.count, names * COST_PER_NAME / 2, intern_run, &interning);
+        parallel_for(task, interning.ranges.count, names * COST_PER_NAME / 2, intern_range,
+                     &interning);
     }
     parallel_for(task, link->inputs.count, indexed * COST_PER_NAME + groups * 10, finish_input,
                  link);
@@ -123,7 +125,7 @@ void intern_inputs(Task *task, Link *link) {
 
 void intern_file(Task *task, Link *link, InputFile *file) {
     symbol_table_reserve(task, &link->symbols, most_names(file));
-    Run globals = {file, file->first_global, file->symbol_count};
+    FileRange globals = {file, file->first_global, file->symbol_count};
     intern_globals(task, &link->symbols, &globals, true);
     intern_globals(task, &link->symbols, &globals, false);
     if (file->group_count)

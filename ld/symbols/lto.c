@@ -22,7 +22,7 @@ static void warn_of_idle_options(Task *task, const Link *link) {
     VEC_EACH (option, link->config->lto_options)
         for (size_t i = 0; i < COUNT(instead_of_linking); i++)
             if (text_after(*option, instead_of_linking[i]))
-                diag_warn(task, "no-bitcode",
+                diag_warn(task, MSG_NO_BITCODE,
                           "the LTO option %s has no bitcode to work on, so %s is linked as usual; "
                           "compile with -flto",
                           instead_of_linking[i], link->output_path);
@@ -78,9 +78,9 @@ static void load_compiled(Task *task, Link *link, Str image, size_t number) {
     if (format_of(image) == FORMAT_ELF)
         format_identify_elf(task, file);
     if (format_of(image) != FORMAT_ELF || file->kind != FILE_OBJECT)
-        diag_fail(task, "lto-failed", "%s: LLVM made no relocatable object", file->name);
+        diag_fail(task, MSG_LTO_FAILED, "%s: LLVM made no relocatable object", file->name);
     if (number == 0 && !target_id_of(file->target).mach) {
-        diag_warn(task, "lto-no-processor",
+        diag_warn(task, MSG_LTO_NO_PROCESSOR,
                   "the bitcode was compiled for no processor, so no GPU will load the output");
         diag_note(task, "name one with --mcpu");
     }
@@ -123,7 +123,8 @@ static void check_late_bitcode(Task *task, const Link *link) {
     const InputFile *late = first_bitcode(link);
     if (!late)
         return;
-    diag_error(task, "lto-failed", "%s is bitcode, but was not needed until after code generation",
+    diag_error(task, MSG_LTO_FAILED,
+               "%s is bitcode, but was not needed until after code generation",
                file_label(task, late));
     diag_note(task, "link with -u %s to load it in time", late->extracted_for->name);
     task_unwind(task);

@@ -4,8 +4,8 @@
 
 #include "base/demangle.h"
 #include "input/bitcode.h"
+#include "input/index.h"
 #include "symbols/export.h"
-#include "symbols/index.h"
 #include "symbols/precedence.h"
 #include "symbols/versions.h"
 
@@ -45,7 +45,7 @@ static void copy_definitions(Task *task, Link *trial, const InputFile *file) {
         copy->flags = symbol->flags & SYMBOL_WANTS_EXPORT;
         add_copy(task, trial, owner, descriptor_name(task, symbol));
     }
-    runs_add(task, &trial->symbol_runs, owner, 0, owner->symbol_count, SYMBOLS_PER_RUN);
+    ranges_add(task, &trial->symbol_ranges, owner, 0, owner->symbol_count, SYMBOLS_PER_RANGE);
     trial->global_count += owner->symbol_count;
 }
 

@@ -47,7 +47,7 @@ static void note_definition(Task *task, const InputFile *file, uint32_t index) {
 
 static void report_duplicate(Task *task, const Link *link, const Symbol *symbol,
                              const InputFile *file, uint32_t index) {
-    diag_error(task, "duplicate-symbol", "duplicate symbol: %s",
+    diag_error(task, MSG_DUPLICATE_SYMBOL, "duplicate symbol: %s",
                link_name_label(task, link, symbol->name));
     note_definition(task, symbol->file, symbol->index);
     note_definition(task, file, index);
@@ -67,7 +67,7 @@ static void offer_with_common(Task *task, const Link *link, Symbol *symbol, Inpu
     bool is_common = raw->st_shndx == SHN_COMMON, was_common = symbol->kind == SYMBOL_COMMON;
     bool other_is_weak = (is_common ? symbol->binding : ELF64_ST_BIND(raw->st_info)) == STB_WEAK;
     if (link->config->warn_common && ((is_common && was_common) || !other_is_weak)) {
-        diag_warn(task, "common-symbol",
+        diag_warn(task, MSG_COMMON_SYMBOL,
                   is_common && was_common ? "multiple common of %s" : "common %s is overridden",
                   link_name_label(task, link, symbol->name));
         note_definition(task, symbol->file, symbol->index);

@@ -93,7 +93,7 @@ void reserved_declare_bounds(Task *task, Link *link, OutputSection *output) {
         if (symbol) {
             // Only an option or a shared input has asked for it. The internal file's runs are last.
             if (!export_may_list(symbol) && symbol->file == link->internal)
-                VEC_PUSH(task, link->listed[link->symbol_runs.count - 1], symbol);
+                VEC_PUSH(task, link->listed[link->symbol_ranges.count - 1], symbol);
             define(task, link, symbol, row, output);
             export_symbol(link, symbol);
             output->is_referenced = true;

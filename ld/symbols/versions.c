@@ -121,12 +121,12 @@ static void add_node(Task *task, Versioning *state, const VersionNode *node) {
     uint16_t version = VER_NDX_GLOBAL;
     if (node->name) {
         if (FIRST_NAMED_VERSION + state->named.count > MAX_VERSION)
-            source_fail(task, node->place, "script-limit", "more than %d versions",
+            source_fail(task, node->place, MSG_SCRIPT_LIMIT, "more than %d versions",
                         MAX_VERSION - VER_NDX_GLOBAL);
         version = (uint16_t)(FIRST_NAMED_VERSION + state->named.count);
         void **slot = strmap_slot(task, &state->named, str_of(node->name));
         if (*slot)
-            source_fail(task, node->place, "duplicate-version", "version %s is already defined",
+            source_fail(task, node->place, MSG_DUPLICATE_VERSION, "version %s is already defined",
                         node->name);
         Named *named = *slot = NEW(task, Named);
         named->version = version;
@@ -146,7 +146,7 @@ static void report_missing(Task *task, const Link *link, const SymbolPattern *pa
     if (link->config->allow_undefined_version)
         return;
     // Without the line, whose number takes a walk of the file: there may be thousands of these.
-    diag_error(task, "undefined-version-symbol",
+    diag_error(task, MSG_UNDEFINED_VERSION_SYMBOL,
                "%s: version script assignment of '%s' to symbol '%s' failed: symbol not defined",
                pattern->place.source->name, side_label(side), pattern->glob.pattern);
     diag_note(task, "remove the name, or link with --undefined-version");
@@ -161,7 +161,7 @@ static bool assign_name(Task *task, Link *link, const char *name, const SymbolPa
         symbol_mark(symbol, SYMBOL_VERSIONED);
         symbol->version = side->version;
     } else if (symbol->version != side->version) {
-        diag_warn(task, "version-reassigned",
+        diag_warn(task, MSG_VERSION_REASSIGNED,
                   "%s: attempt to reassign symbol '%s' to '%s'; its first mention holds",
                   pattern->place.source->name, name, side_label(side));
     }
@@ -260,7 +260,7 @@ static void take_own_version(Task *task, const Versioning *state, Symbol *symbol
     const Named *named = strmap_get(&state->named, str_of(version));
     if (!named) {
         if (state->link->config->shared) {
-            diag_error(task, "undefined-version", "%s: symbol %s has undefined version %s",
+            diag_error(task, MSG_UNDEFINED_VERSION, "%s: symbol %s has undefined version %s",
                        file_label(task, symbol->file), raw, version);
             diag_note(task, "define the version in a version script");
         }
@@ -277,7 +277,7 @@ static void take_own_version(Task *task, const Versioning *state, Symbol *symbol
 static void report_unbound(Task *task, const Symbol *symbol) {
     if (symbol->binding == STB_WEAK || symbol_has(symbol, SYMBOL_WRAPPED))
         return;
-    diag_error(task, "undefined-symbol", "undefined symbol: %s", symbol->name);
+    diag_error(task, MSG_UNDEFINED_SYMBOL, "undefined symbol: %s", symbol->name);
     diag_note(task, "referenced by %s", file_label(task, symbol->file));
     diag_note(task, "no input defines this version, or has it as the default one");
 }
@@ -310,10 +310,10 @@ static bool is_excluded(const Config *config, const InputFile *file) {
     return false;
 }
 
-static void visit_run(Task *task, const Versioning *state, const Run *run) {
-    const InputFile *file = run->file;
+static void visit_range(Task *task, const Versioning *state, const FileRange *range) {
+    const InputFile *file = range->file;
     bool excluded = is_excluded(state->link->config, file);
-    for (uint32_t i = (uint32_t)max_u64(run->first, file->first_global); i < run->end; i++) {
+    for (uint32_t i = (uint32_t)max_u64(range->first, file->first_global); i < range->end; i++) {
         Symbol *symbol = file_own_global(file, i);
         if (!symbol)
             continue;
@@ -333,7 +333,7 @@ static void visit_run(Task *task, const Versioning *state, const Run *run) {
 
 static void visit_item(Task *task, void *arg, size_t item) {
     const Versioning *state = arg;
-    visit_run(task, state, &state->link->symbol_runs.items[item]);
+    visit_range(task, state, &state->link->symbol_ranges.items[item]);
 }
 
 void assign_versions(Task *task, Link *link) {
@@ -350,9 +350,9 @@ void assign_versions(Task *task, Link *link) {
         return;
 
     bool demangles = needs_demangling(&state.versions) || needs_demangling(&state.listed);
-    parallel_for(task, link->symbol_runs.count,
+    parallel_for(task, link->symbol_ranges.count,
                  link->global_count * (demangles ? DEMANGLE_COST : MATCH_COST), visit_item, &state);
-    visit_run(task, &state, &(Run){link->internal, 0, link->internal->symbol_count});
+    visit_range(task, &state, &(FileRange){link->internal, 0, link->internal->symbol_count});
     VEC_EACH (rule, state.versions.cxx_rules)
         if (!atomic_load(&(*rule)->is_found))
             report_missing(task, link, (*rule)->pattern, (*rule)->side);

@@ -66,7 +66,7 @@ void withdraw_assignments(Task *task, Link *link) {
     VEC_EACH (symbol, symbols)
         if (strmap_get(&unassigned, symbol_name(*symbol)))
             restore(link, *symbol);
-    for (size_t i = 0; i < link->symbol_runs.count; i++)
-        if (link->symbol_runs.items[i].file == link->internal)
+    for (size_t i = 0; i < link->symbol_ranges.count; i++)
+        if (link->symbol_ranges.items[i].file == link->internal)
             unlist_unmentioned(&link->listed[i]);
 }

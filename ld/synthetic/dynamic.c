@@ -19,8 +19,8 @@ static void add_string(Task *task, Entries *entries, Buffer *strings, int64_t ta
 
 // --as-needed: a weak reference does not make a library needed.
 static void mark_needed(const Link *link) {
-    for (size_t run = 0; run < link->symbol_runs.count; run++)
-        VEC_EACH (symbol, link->listed[run])
+    for (size_t range = 0; range < link->symbol_ranges.count; range++)
+        VEC_EACH (symbol, link->listed[range])
             if ((*symbol)->kind == SYMBOL_SHARED && (*symbol)->binding != STB_WEAK &&
                 entry_is_listed(link, *symbol))
                 (*symbol)->provider->shared->is_needed = true;

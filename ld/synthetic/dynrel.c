@@ -6,13 +6,13 @@
 enum { WORD = 8, BITMAP_WORDS = 63, LOOK_AHEAD = 20 };
 
 typedef struct {
-    WordLists parts;
+    DynRelocLists parts;
     size_t relative_parts, relative_count;
 } Records;
 
 // An entry of .relr.dyn: the address of `word`, or else a bitmap of the words that follow.
 typedef struct {
-    const Word *word;
+    const DynReloc *word;
     uint64_t bitmap;
 } Packed;
 
@@ -22,19 +22,19 @@ static void write_records(Task *task, const Link *link, const Synthetic *self, s
                           char *to) {
     (void)task, (void)link;
     const Records *records = self->state;
-    const WordVec *words = &records->parts.items[part];
+    const DynRelocVec *words = &records->parts.items[part];
     for (size_t i = 0; i < min_u64(words->count, LOOK_AHEAD); i++)
         prefetch(words->items[i].global);
     bool is_relative = part < records->relative_parts;
     for (size_t i = 0; i < words->count; i++, to += self->section.entsize) {
-        const Word *word = &words->items[i];
+        const DynReloc *word = &words->items[i];
         if (i + LOOK_AHEAD < words->count)
             prefetch(word[LOOK_AHEAD].global);
         store64(to, section_address(word->section, word->offset));
         store64(to + 8, is_relative ? R_AMDGPU_RELATIVE64
                                     : ELF64_R_INFO(word->global->dynsym_index, R_AMDGPU_ABS64));
         if (self->section.type == SHT_RELA)
-            store64(to + 16, is_relative ? word_value(word) : (uint64_t)word->addend);
+            store64(to + 16, is_relative ? dyn_reloc_value(word) : (uint64_t)word->addend);
     }
 }
 
@@ -49,7 +49,7 @@ static void write_packed(Task *task, const Link *link, const Synthetic *self, si
 }
 
 // Whether its address is a multiple of 8 in any layout. SUBALIGN is applied later.
-static bool is_aligned(const Word *word) {
+static bool is_aligned(const DynReloc *word) {
     const Section *section = word->section;
     if (section->pieces || section_align(section) < WORD || word->offset % WORD)
         return false;
@@ -58,8 +58,8 @@ static bool is_aligned(const Word *word) {
 
 // Bitmaps never span input sections, which makes the size independent of the layout.
 // Returns the words that cannot be packed.
-static WordVec pack_words(Task *task, PackedVec *packed, const WordVec *words) {
-    WordVec rest = {0};
+static DynRelocVec pack_words(Task *task, PackedVec *packed, const DynRelocVec *words) {
+    DynRelocVec rest = {0};
     const Section *section = NULL;
     uint64_t base = 0; // The offset of the first word that the last, or the next, bitmap covers.
     VEC_EACH (word, *words) {
@@ -83,7 +83,7 @@ static WordVec pack_words(Task *task, PackedVec *packed, const WordVec *words) {
 
 static void warn_if_discarded(Task *task, const Synthetic *table) {
     if (table->section.size && !table->section.output)
-        diag_warn(task, "discarded-table",
+        diag_warn(task, MSG_DISCARDED_TABLE,
                   "the linker script discards %s, so the loader will leave pointers unset",
                   table->section.name);
 }
@@ -92,11 +92,11 @@ void size_dynamic_relocations(Task *task, Link *link) {
     Synthetic *rela = link->synthetic.rela_dyn, *relr = link->synthetic.relr_dyn;
     Records *records = NEW(task, Records);
     PackedVec *packed = NEW(task, PackedVec);
-    VEC_EACH (words, link->relative_words) {
+    VEC_EACH (words, link->relative_relocs) {
         VEC_PUSH(task, records->parts, relr ? pack_words(task, packed, words) : *words);
         records->relative_count += records->parts.items[records->relative_parts++].count;
     }
-    VEC_EACH (words, link->symbolic_words)
+    VEC_EACH (words, link->symbolic_relocs)
         VEC_PUSH(task, records->parts, *words);
 
     uint64_t *offsets = RAW_ARRAY(task, uint64_t, records->parts.count + 1);

@@ -11,10 +11,10 @@ enum { SYMBOLS_PER_PART = 4096, NAMES_PER_ITEM = 512, LOOK_AHEAD = 12, COST_PER_
 
 typedef struct {
     Link *link;
-    uint64_t *firsts;       // By symbol run: its first entry in `in_order`.
-    uint64_t *name_offsets; // By part of .dynstr: the symbol runs, after one for `strings`.
+    uint64_t *firsts;       // By symbol range: its first entry in `in_order`.
+    uint64_t *name_offsets; // By part of .dynstr: the symbol ranges, after one for `strings`.
     DynamicSymbol *in_order, *sorted;
-    size_t count, runs_per_item;
+    size_t count, ranges_per_item;
     atomic_size_t defined_count;
     Str strings;
 } Dynamic;
@@ -23,7 +23,7 @@ static bool is_dynamic(const Link *link, const Symbol *symbol) {
     return symbol_has(symbol, SYMBOL_EXPORTED) && entry_is_listed(link, symbol);
 }
 
-static void count_run(Task *task, void *arg, size_t item) {
+static void count_range(Task *task, void *arg, size_t item) {
     (void)task;
     Dynamic *dynamic = arg;
     const SymbolVec *symbols = &dynamic->link->listed[item];
@@ -56,7 +56,7 @@ static void hash_names(Task *task, DynamicSymbol *entries, size_t count, uint32_
 }
 
 // Name offsets count from the end of `strings`, which may still grow.
-static void collect_run(const Dynamic *dynamic, size_t item) {
+static void collect_range(const Dynamic *dynamic, size_t item) {
     const SymbolVec *symbols = &dynamic->link->listed[item];
     DynamicSymbol *entries = dynamic->in_order + dynamic->firsts[item];
     size_t count = dynamic->firsts[item + 1] - dynamic->firsts[item];
@@ -72,12 +72,12 @@ static void collect_run(const Dynamic *dynamic, size_t item) {
 }
 
 // Runs with few exports go together, to fill the lanes of the hash.
-static void collect_runs(Task *task, void *arg, size_t item) {
+static void collect_ranges(Task *task, void *arg, size_t item) {
     const Dynamic *dynamic = arg;
-    size_t first = item * dynamic->runs_per_item;
-    size_t end = min_u64(first + dynamic->runs_per_item, dynamic->link->symbol_runs.count);
-    for (size_t run = first; run < end; run++)
-        collect_run(dynamic, run);
+    size_t first = item * dynamic->ranges_per_item;
+    size_t end = min_u64(first + dynamic->ranges_per_item, dynamic->link->symbol_ranges.count);
+    for (size_t range = first; range < end; range++)
+        collect_range(dynamic, range);
     hash_names(task, dynamic->in_order + dynamic->firsts[first],
                dynamic->firsts[end] - dynamic->firsts[first],
                hash_bucket_count(dynamic->defined_count));
@@ -149,26 +149,26 @@ static void describe_tables(Task *task, Link *link, Dynamic *dynamic, size_t par
     synthetic_set_parts(dynsym, write_symbols, dynamic, offsets, parts + 1);
     dynsym->info = 1;
 
-    size_t name_parts = link->symbol_runs.count + 1;
+    size_t name_parts = link->symbol_ranges.count + 1;
     for (size_t i = 1; i <= name_parts; i++)
         dynamic->name_offsets[i] += dynamic->strings.size;
     synthetic_set_parts(dynstr, write_names, dynamic, dynamic->name_offsets, name_parts);
     if (dynstr->section.size > UINT32_MAX)
-        diag_fail(task, "too-large", "the names of the exported symbols need more than 4 GiB");
+        diag_fail(task, MSG_TOO_LARGE, "the names of the exported symbols need more than 4 GiB");
 }
 
 void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
-    size_t runs = link->symbol_runs.count;
+    size_t ranges = link->symbol_ranges.count;
     Dynamic *dynamic = NEW(task, Dynamic);
-    *dynamic =
-        (Dynamic){link, RAW_ARRAY(task, uint64_t, runs + 1), NEW_ARRAY(task, uint64_t, runs + 2)};
-    parallel_for(task, runs, link->global_count * 10, count_run, dynamic);
-    dynamic->count = sizes_to_offsets(dynamic->firsts, runs, 0);
+    *dynamic = (Dynamic){link, RAW_ARRAY(task, uint64_t, ranges + 1),
+                         NEW_ARRAY(task, uint64_t, ranges + 2)};
+    parallel_for(task, ranges, link->global_count * 10, count_range, dynamic);
+    dynamic->count = sizes_to_offsets(dynamic->firsts, ranges, 0);
     link->import_count = dynamic->count - dynamic->defined_count;
-    sizes_to_offsets(dynamic->name_offsets + 1, runs, 0);
+    sizes_to_offsets(dynamic->name_offsets + 1, ranges, 0);
     dynamic->in_order = RAW_ARRAY(task, DynamicSymbol, dynamic->count);
-    size_t step = dynamic->runs_per_item = 1 + runs * NAMES_PER_ITEM / (dynamic->count + 1);
-    parallel_for(task, (runs + step - 1) / step, dynamic->count * COST_PER_HASH, collect_runs,
+    size_t step = dynamic->ranges_per_item = 1 + ranges * NAMES_PER_ITEM / (dynamic->count + 1);
+    parallel_for(task, (ranges + step - 1) / step, dynamic->count * COST_PER_HASH, collect_ranges,
                  dynamic);
 
     dynamic->sorted =

@@ -75,7 +75,7 @@ static void check_dropped(Task *task, const Link *link, const Section *section,
     if (!link->config->relocatable || !(section->flags & SHF_ALLOC) ||
         text_equal(section->name, ".eh_frame") || text_after(section->name, ".gcc_except_table"))
         return;
-    diag_error(task, "discarded-reference", "%s: relocation refers to a discarded section: %s",
+    diag_error(task, MSG_DISCARDED_REFERENCE, "%s: relocation refers to a discarded section: %s",
                section_place(task, section, reloc->offset),
                link_symbol_label(task, link, section->file, reloc->symbol));
 }

@@ -1,4 +1,4 @@
-// A slot is a Word like any pointer in the data, and joins the same lists.
+// A slot is a DynReloc like any pointer in the data, and joins the same lists.
 #include "synthetic/got.h"
 
 #include "sections/relocate.h"
@@ -6,20 +6,20 @@
 typedef enum { SLOT_RELATIVE, SLOT_SYMBOLIC, SLOT_CONSTANT, SLOT_KINDS } SlotKind;
 
 typedef struct {
-    WordVec words[SLOT_KINDS];
+    DynRelocVec words[SLOT_KINDS];
 } Slots;
 
 typedef struct {
     Link *link;
-    Slots *slots;     // By symbol run, then the locals.
+    Slots *slots;     // By symbol range, then the locals.
     uint64_t *firsts; // The first slot of each.
 } Table;
 
-static Referent referent_of_word(const Word *word) {
+static Referent referent_of_word(const DynReloc *word) {
     return word->global ? referent_of_global(word->global) : referent_of(word->file, word->local);
 }
 
-uint64_t word_value(const Word *word) {
+uint64_t dyn_reloc_value(const DynReloc *word) {
     uint64_t value = 0;
     referent_address(referent_of_word(word), word->addend, &value);
     return value;
@@ -31,7 +31,7 @@ static SlotKind kind_of(const Link *link, Referent referent) {
     return relocate_needs_loader(link, referent) ? SLOT_RELATIVE : SLOT_CONSTANT;
 }
 
-static void count_run(Task *task, void *arg, size_t item) {
+static void count_range(Task *task, void *arg, size_t item) {
     Table *table = arg;
     size_t counts[SLOT_KINDS] = {0};
     const SymbolVec *symbols = &table->link->listed[item];
@@ -47,14 +47,14 @@ static void count_run(Task *task, void *arg, size_t item) {
     }
 }
 
-static void add_slot(Task *task, const Link *link, Slots *slots, Word word, uint64_t index) {
+static void add_slot(Task *task, const Link *link, Slots *slots, DynReloc word, uint64_t index) {
     word.section = &link->synthetic.got->section;
     word.offset = index * sizeof(uint64_t);
     word.addend = 0;
     VEC_PUSH(task, slots->words[kind_of(link, referent_of_word(&word))], word);
 }
 
-static void fill_run(Task *task, void *arg, size_t item) {
+static void fill_range(Task *task, void *arg, size_t item) {
     Table *table = arg;
     const SymbolVec *symbols = &table->link->listed[item];
     uint64_t next = table->firsts[item];
@@ -62,13 +62,13 @@ static void fill_run(Task *task, void *arg, size_t item) {
         prefetch_symbol(symbols, i);
         Symbol *symbol = symbols->items[i];
         if (symbol->got_slot) {
-            add_slot(task, table->link, &table->slots[item], (Word){.global = symbol}, next);
+            add_slot(task, table->link, &table->slots[item], (DynReloc){.global = symbol}, next);
             symbol->got_slot = (uint32_t)++next;
         }
     }
 }
 
-static uint64_t add_locals(Task *task, Table *table, const WordLists *uses, uint64_t next) {
+static uint64_t add_locals(Task *task, Table *table, const DynRelocLists *uses, uint64_t next) {
     const Link *link = table->link;
     VEC_EACH (list, *uses) {
         VEC_EACH (use, *list) {
@@ -76,7 +76,7 @@ static uint64_t add_locals(Task *task, Table *table, const WordLists *uses, uint
             if (!file->local_got_slots)
                 file->local_got_slots = NEW_ARRAY(task, uint32_t, file->first_global);
             if (!file->local_got_slots[use->local]) {
-                add_slot(task, link, &table->slots[link->symbol_runs.count], *use, next);
+                add_slot(task, link, &table->slots[link->symbol_ranges.count], *use, next);
                 file->local_got_slots[use->local] = (uint32_t)++next;
             }
         }
@@ -91,34 +91,35 @@ static void write_slots(Task *task, const Link *link, const Synthetic *self, siz
     uint64_t start = self->part_offsets[part];
     memset(to, 0, self->part_offsets[part + 1] - start);
     VEC_EACH (word, slots->words[SLOT_CONSTANT])
-        store64(to + (word->offset - start), word_value(word));
+        store64(to + (word->offset - start), dyn_reloc_value(word));
     if (relocate_stores_addends(link->config))
         VEC_EACH (word, slots->words[SLOT_RELATIVE])
-            store64(to + (word->offset - start), word_value(word));
+            store64(to + (word->offset - start), dyn_reloc_value(word));
 }
 
-void got_assign_slots(Task *task, Link *link, const WordLists *local_uses) {
-    size_t runs = link->symbol_runs.count;
+void got_assign_slots(Task *task, Link *link, const DynRelocLists *local_uses) {
+    size_t ranges = link->symbol_ranges.count;
     uint64_t cost = link->global_count * 10;
     Table *table = NEW(task, Table);
-    *table = (Table){link, NEW_ARRAY(task, Slots, runs + 1), RAW_ARRAY(task, uint64_t, runs + 2)};
-    parallel_for(task, runs, cost, count_run, table);
-    uint64_t count = sizes_to_offsets(table->firsts, runs, 0);
+    *table =
+        (Table){link, NEW_ARRAY(task, Slots, ranges + 1), RAW_ARRAY(task, uint64_t, ranges + 2)};
+    parallel_for(task, ranges, cost, count_range, table);
+    uint64_t count = sizes_to_offsets(table->firsts, ranges, 0);
     if (count)
-        parallel_for(task, runs, cost, fill_run, table);
-    table->firsts[runs + 1] = add_locals(task, table, local_uses, count);
+        parallel_for(task, ranges, cost, fill_range, table);
+    table->firsts[ranges + 1] = add_locals(task, table, local_uses, count);
 
-    for (size_t i = 0; i <= runs; i++) {
-        const WordVec *words = table->slots[i].words;
+    for (size_t i = 0; i <= ranges; i++) {
+        const DynRelocVec *words = table->slots[i].words;
         if (words[SLOT_RELATIVE].count)
-            VEC_PUSH(task, link->relative_words, words[SLOT_RELATIVE]);
+            VEC_PUSH(task, link->relative_relocs, words[SLOT_RELATIVE]);
         if (words[SLOT_SYMBOLIC].count)
-            VEC_PUSH(task, link->symbolic_words, words[SLOT_SYMBOLIC]);
+            VEC_PUSH(task, link->symbolic_relocs, words[SLOT_SYMBOLIC]);
         table->firsts[i + 1] *= sizeof(uint64_t);
     }
     Synthetic *got = link->synthetic.got;
-    synthetic_set_parts(got, write_slots, table, table->firsts, runs + 1);
+    synthetic_set_parts(got, write_slots, table, table->firsts, ranges + 1);
     if (got->section.size && !got->section.output)
-        diag_error(task, "discarded-table",
+        diag_error(task, MSG_DISCARDED_TABLE,
                    "the linker script discards .got, but the code loads addresses from it");
 }

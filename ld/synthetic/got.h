@@ -9,7 +9,7 @@ static inline void got_request_slot(Symbol *symbol) {
 }
 
 // For the globals that were requested, then for the locals that `local_uses` name.
-void got_assign_slots(Task *task, Link *link, const WordLists *local_uses);
+void got_assign_slots(Task *task, Link *link, const DynRelocLists *local_uses);
 
 // The address that a word holds, before any load address is added.
-uint64_t word_value(const Word *word);
+uint64_t dyn_reloc_value(const DynReloc *word);

@@ -14,19 +14,19 @@ static bool is_label(const InputFile *file, uint32_t index) {
 
 // Of what is dropped, only the name of an unloaded section or a note may get into the output.
 static bool is_listed_whole(const Section *section) {
-    if (section->has_labels)
+    if (section->has_locals)
         return section_has_address(section) && section->kind == SECTION_PLAIN &&
                !(section->flags & SHF_MERGE);
     return section_has_address(section) || !(section->flags & SHF_ALLOC) ||
            section->type == SHT_NOTE;
 }
 
-bool labels_keep_table(const Link *link, const Run *run) {
+bool labels_keep_table(const Link *link, const FileRange *range) {
     const Config *config = link->config;
-    const InputFile *file = run->file;
-    size_t others = (size_t)file->header_count + file->symbol_count - file->label_count;
-    if (file->label_count < others * LABELS_PER_OTHER_NAME || file->has_versioned_names ||
-        run->end - run->first + 1 != file->symbol_count || file->output_indices ||
+    const InputFile *file = range->file;
+    size_t others = (size_t)file->header_count + file->symbol_count - file->listable_locals;
+    if (file->listable_locals < others * LABELS_PER_OTHER_NAME || file->has_versioned_names ||
+        range->end - range->first + 1 != file->symbol_count || file->output_indices ||
         config->discard == DISCARD_TEMPORARY || config->discard == DISCARD_ALL ||
         config->strip == STRIP_ALL)
         return false;

@@ -1,5 +1,6 @@
-// Each symbol run is chosen from once. The table then has a part for the null and section symbols,
-// one for each run's locals, and one for each run's globals; the names have the same parts.
+// Each symbol range is chosen from once. The table then has a part for the null and section
+// symbols, one for each range's locals, and one for each range's globals; the names have the same
+// parts.
 #include "synthetic/symtab.h"
 
 #include "synthetic/entry.h"
@@ -56,16 +57,16 @@ static void warm_records(const InputFile *file, uint32_t first, uint32_t last) {
                min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
 }
 
-static uint64_t choose_locals(Task *task, const Link *link, const Run *run, Part *part) {
-    const InputFile *file = run->file;
-    uint32_t end = (uint32_t)min_u64(run->end, file->first_global);
-    if (run->first >= end)
+static uint64_t choose_locals(Task *task, const Link *link, const FileRange *range, Part *part) {
+    const InputFile *file = range->file;
+    uint32_t end = (uint32_t)min_u64(range->end, file->first_global);
+    if (range->first >= end)
         return 0;
-    warm_records(file, run->first, end - 1);
-    Local *chosen = arena_scratch(task, (end - run->first) * sizeof *chosen);
+    warm_records(file, range->first, end - 1);
+    Local *chosen = arena_scratch(task, (end - range->first) * sizeof *chosen);
     uint64_t bytes = 0;
     size_t count = 0;
-    for (uint32_t i = run->first; i < end; i++) {
+    for (uint32_t i = range->first; i < end; i++) {
         if (i + LOOK_AHEAD < end)
             prefetch(file_symbol_name(file, i + LOOK_AHEAD));
         if (keeps_local(link->config, file, i)) {
@@ -87,21 +88,21 @@ static Str listed_name(const Link *link, const Symbol *symbol) {
     return symbol_name(symbol);
 }
 
-static void choose_from_run(Task *task, void *arg, size_t item) {
+static void choose_from_range(Task *task, void *arg, size_t item) {
     Table *table = arg;
     const Link *link = table->link;
-    const Run *run = &link->symbol_runs.items[item];
+    const FileRange *range = &link->symbol_ranges.items[item];
     const SymbolVec *symbols = &link->listed[item];
-    size_t at[] = {1 + link->symbol_runs.count + item, 1 + item};
-    Part parts[] = {{run->file}, {run->file}}; // The globals, then the locals.
+    size_t at[] = {1 + link->symbol_ranges.count + item, 1 + item};
+    Part parts[] = {{range->file}, {range->file}}; // The globals, then the locals.
     uint64_t bytes[] = {0, 0};
-    bool is_copied = labels_keep_table(link, run);
+    bool is_copied = labels_keep_table(link, range);
     if (is_copied) {
         parts[0].copy = parts[1].copy = at[1];
-        parts[1].local_count = run->file->label_count;
-        bytes[1] = run->file->names_size;
+        parts[1].local_count = range->file->listable_locals;
+        bytes[1] = range->file->names_size;
     } else {
-        bytes[1] = choose_locals(task, link, run, &parts[1]);
+        bytes[1] = choose_locals(task, link, range, &parts[1]);
     }
     bool strips_locals =
         link->config->strip == STRIP_ALL && !config_keeps_relocations(link->config);
@@ -110,11 +111,11 @@ static void choose_from_run(Task *task, void *arg, size_t item) {
         prefetch_symbol(symbols, i);
         Symbol *symbol = symbols->items[i];
         bool is_local = entry_is_local(link, symbol);
-        bool is_used = run->file->output_indices && run->file->output_indices[symbol->index] &&
+        bool is_used = range->file->output_indices && range->file->output_indices[symbol->index] &&
                        symbol->kind != SYMBOL_DEFINED;
         if (!(entry_is_listed(link, symbol) || is_used) || (is_local && strips_locals)) {
-            if (run->file->output_indices)
-                run->file->output_indices[symbol->index] = 0;
+            if (range->file->output_indices)
+                range->file->output_indices[symbol->index] = 0;
             continue;
         }
         VEC_PUSH(task, parts[is_local].globals, symbol);
@@ -224,7 +225,7 @@ static void describe(Task *task, Synthetic *made, Table *table, size_t parts) {
 
 void size_symbol_table(Task *task, Link *link) {
     Synthetics *made = &link->synthetic;
-    size_t runs = link->symbol_runs.count, parts = 1 + 2 * runs;
+    size_t ranges = link->symbol_ranges.count, parts = 1 + 2 * ranges;
     Table *table = NEW(task, Table);
     *table = (Table){link, RAW_ARRAY(task, Part, parts), RAW_ARRAY(task, uint64_t, parts + 1),
                      RAW_ARRAY(task, uint64_t, parts + 1)};
@@ -239,15 +240,16 @@ void size_symbol_table(Task *task, Link *link) {
     table->parts[0] = (Part){0};
     table->firsts[0] = 1 + table->sections.count;
     table->name_offsets[0] = 1;
-    parallel_for(task, runs, link->symbol_count * COST_PER_SYMBOL, choose_from_run, table);
+    parallel_for(task, ranges, link->symbol_count * COST_PER_SYMBOL, choose_from_range, table);
     sizes_to_offsets(table->firsts, parts, 0);
     if (sizes_to_offsets(table->name_offsets, parts, 0) > UINT32_MAX)
-        diag_fail(task, "too-large", "the names of the symbols need more than 4 GiB; link with -x");
+        diag_fail(task, MSG_TOO_LARGE,
+                  "the names of the symbols need more than 4 GiB; link with -x");
     if (keeps_relocations)
         parallel_for(task, parts, link->symbol_count * 5, number_part, table);
 
     describe(task, made->symtab, table, parts);
-    made->symtab->info = (uint32_t)table->firsts[1 + runs];
+    made->symtab->info = (uint32_t)table->firsts[1 + ranges];
     if (made->symtab_shndx)
         describe(task, made->symtab_shndx, table, parts);
     synthetic_set_parts(made->strtab, write_names, table, table->name_offsets, parts);

@@ -79,7 +79,7 @@ static uint16_t need_version(Task *task, Versions *versions, const Symbol *symbo
     slot = strmap_slot(task, &provider->by_name, str_of(name));
     if (!*slot) {
         if (versions->next_index > MAX_VERSION)
-            diag_fail(task, "too-large", "%s: the output has more than %d symbol versions",
+            diag_fail(task, MSG_TOO_LARGE, "%s: the output has more than %d symbol versions",
                       file_label(task, symbol->provider), MAX_VERSION - VER_NDX_GLOBAL);
         Need *need = *slot = NEW(task, Need);
         *need = (Need){name, (uint16_t)versions->next_index++};

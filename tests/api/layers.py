@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ORDER = """amdgpu-ld relocs base target as script model input symbols sections amdgpu synthetic
-layout output driver cli""".split()
+ORDER = """amdgpu-ld relocs system base target decode container as script model explain input
+symbols sections amdgpu synthetic scan layout output driver cli lto inspect""".split()
 
 
 def may_include(user: str, used: str) -> bool:

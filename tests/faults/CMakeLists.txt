@@ -17,6 +17,9 @@ endif()
 add_executable(print-options print_options.c)
 target_link_libraries(print-options PRIVATE amdgpu-ld-internal)
 
+add_executable(print-messages print_messages.c)
+target_link_libraries(print-messages PRIVATE amdgpu-ld-internal)
+
 file(GLOB tests CONFIGURE_DEPENDS *.test)
 foreach(test ${tests})
     get_filename_component(name ${test} NAME_WE)

@@ -38,7 +38,7 @@ int __wrap_file_try_read(Task *task, const char *path, Str *contents) {
 Str __wrap_file_read(Task *task, const char *path) {
     Str contents = files_find(path);
     if (!contents.data)
-        diag_fail(task, "cannot-open", "cannot open %s", path);
+        diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s", path);
     return contents;
 }
 

@@ -157,7 +157,8 @@ static bool run_assembler(Host *host, Str arguments, Str text) {
     Assembly assembly = {arguments, text};
     task_run(&task, assemble, &assembly);
     for (const Message *message = diag_take(&task); message; message = message->next)
-        receive(host, &(amdgpu_ld_message){message->level, message->id, message->text.items});
+        receive(host, &(amdgpu_ld_message){message->level, message_name(message->id),
+                                           message->text.items});
     if (host->was_refused) {
         require(!assembly.succeeded && job.out_of_memory,
                 "the assembler knows when memory ran out");

@@ -57,7 +57,7 @@ static void log_digit(void *state) {
 static void defer_and_fail(Task *task, void *log) {
     for (int digit = 1; digit <= 3; digit++)
         *(Entry *)task_defer(task, log_digit, sizeof(Entry)) = (Entry){log, digit};
-    diag_fail(task, "id", "text");
+    diag_fail(task, MSG_USAGE, "text");
 }
 
 TASK_TEST(cleanups_survive_a_failure_and_run_once_latest_first) {

@@ -38,7 +38,7 @@ TASK_TEST(text_is_escaped_for_terminals_and_for_json) {
 }
 
 TASK_TEST(a_name_cannot_forge_a_line_of_a_message) {
-    diag_error(task, "id", "bad %s", "a\n>>> b");
+    diag_error(task, MSG_USAGE, "bad %s", "a\n>>> b");
     diag_note(task, "in %s", "c\rd");
     assert_string_equal(diag_take(task)->text.items, "bad a\\x0a>>> b\n>>> in c\\x0dd");
 }

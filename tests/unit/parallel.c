@@ -44,7 +44,7 @@ TASK_TEST(items_run_side_by_side) {
 }
 
 static void report_inner(Task *task, void *outer, size_t item) {
-    diag_error(task, "id", "%zu", 1 + *(size_t *)outer * INNER + item);
+    diag_error(task, MSG_USAGE, "%zu", 1 + *(size_t *)outer * INNER + item);
 }
 
 static void report_and_maybe_fail(Task *task, void *arg, size_t item) {
@@ -56,7 +56,7 @@ static void report_and_maybe_fail(Task *task, void *arg, size_t item) {
 }
 
 static void run_failing_loop(Task *task, void *arg) {
-    diag_error(task, "id", "0");
+    diag_error(task, MSG_USAGE, "0");
     parallel_for(task, ITEMS, 0, report_and_maybe_fail, arg);
 }
 

@@ -3,7 +3,7 @@
 
 #include "model/link.h"
 
-enum { SYMBOLS_PER_RUN = 4096 };
+enum { SYMBOLS_PER_RANGE = 4096 };
 
-// Sets section_runs, symbol_runs, the totals and each section's ordinal.
+// Sets section_ranges, symbol_ranges, the totals and each section's ordinal.
 void index_files(Task *task, Link *link);

@@ -1,7 +1,7 @@
 // Finding an LLVM that can read the bitcode.
 #pragma once
 
-#include "cli/lto_peek.h"
+#include "lto/peek.h"
 
 #include <sys/types.h>
 

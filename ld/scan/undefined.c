@@ -1,5 +1,5 @@
 // The messages start with ld.lld's words, which people search for.
-#include "synthetic/undefined.h"
+#include "scan/undefined.h"
 
 #include "base/demangle.h"
 
@@ -7,7 +7,7 @@
 enum { REFERENCES_SHOWN = 3, DETAILED_MESSAGES = 200 };
 
 typedef struct {
-    const Word *shown[REFERENCES_SHOWN];
+    const DynReloc *shown[REFERENCES_SHOWN];
     size_t count;
 } Missing;
 
@@ -30,7 +30,7 @@ Policy undefined_policy(const Link *link, const Symbol *symbol) {
 }
 
 static void report_dropped(Task *task, const char *name, const Section *home) {
-    diag_error(task, "discarded-reference",
+    diag_error(task, MSG_DISCARDED_REFERENCE,
                "relocation refers to a symbol in a discarded section: %s", name);
     diag_note(task, "defined in %s", section_label(task, home));
     const Group *group = home->group ? &home->file->groups[home->group - 1] : NULL;
@@ -39,7 +39,8 @@ static void report_dropped(Task *task, const char *name, const Section *home) {
                   group->key->name);
 }
 
-void undefined_report_discarded(Task *task, const Link *link, Word reference, const Section *home) {
+void undefined_report_discarded(Task *task, const Link *link, DynReloc reference,
+                                const Section *home) {
     report_dropped(task, link_symbol_label(task, link, reference.file, reference.local), home);
     diag_note(task, "referenced by %s", section_place(task, reference.section, reference.offset));
 }
@@ -61,10 +62,10 @@ static void report_missing(Task *task, const Link *link, const Missing *missing,
         report_dropped(task, name, lost_home(symbol));
     else
         (undefined_policy(link, symbol) == POLICY_WARN ? diag_warn : diag_error)(
-            task, "undefined-symbol", "undefined %ssymbol: %s",
+            task, MSG_UNDEFINED_SYMBOL, "undefined %ssymbol: %s",
             visibilities[symbol_visibility(symbol)], name);
     for (size_t i = 0; i < min_u64(missing->count, REFERENCES_SHOWN); i++) {
-        const Word *word = missing->shown[i];
+        const DynReloc *word = missing->shown[i];
         diag_note(task, "referenced by %s",
                   in_detail ? link_place(task, link, word->section, word->offset)
                             : section_place(task, word->section, word->offset));
@@ -84,7 +85,7 @@ static void report_shared(Task *task, const Link *link, const InputFile *file) {
         if (raw->st_shndx != SHN_UNDEF || ELF64_ST_BIND(raw->st_info) == STB_WEAK ||
             symbol->kind != SYMBOL_UNDEFINED)
             continue;
-        (policy == POLICY_WARN ? diag_warn : diag_error)(task, "undefined-symbol",
+        (policy == POLICY_WARN ? diag_warn : diag_error)(task, MSG_UNDEFINED_SYMBOL,
                                                          "undefined reference: %s",
                                                          link_name_label(task, link, symbol->name));
         diag_note(task, "referenced by %s; --allow-shlib-undefined leaves it to the loader",
@@ -92,7 +93,7 @@ static void report_shared(Task *task, const Link *link, const InputFile *file) {
     }
 }
 
-void undefined_report(Task *task, const Link *link, const WordLists *references) {
+void undefined_report(Task *task, const Link *link, const DynRelocLists *references) {
     StrMap by_name = {0};
     VEC(Missing *) in_order = {0};
     VEC_EACH (list, *references) {

@@ -1,9 +1,9 @@
 // LLVM compiles each function for the processor that the function names, but marks the object with
 // the one that the options name, and does not compare the two.
-#include "cli/lto_target.h"
+#include "lto/target.h"
 
-#include "cli/lto_peek.h"
 #include "input/bundle.h"
+#include "lto/peek.h"
 
 // A member that may never be loaded has the last say.
 static const Processor *named_by_bitcode(Task *task, FileVec files) {
@@ -50,12 +50,12 @@ static bool suits(const BitcodeTarget *target, const Processor *processor) {
 void lto_target_check(Task *task, const InputFile *file, const Processor *processor) {
     BitcodeTarget target = peek_target(task, file);
     if (target.triple && !text_after(target.triple, "amdg")) {
-        diag_error(task, "foreign-input", "%s is incompatible with elf64_amdgpu: it is for %s",
+        diag_error(task, MSG_FOREIGN_INPUT, "%s is incompatible with elf64_amdgpu: it is for %s",
                    file_label(task, file), target.triple);
         diag_note(task,
                   "amdgpu-ld links only AMDGPU device code; host code needs the host's linker");
     } else if (processor && !suits(&target, processor)) {
-        diag_error(task, "incompatible-target",
+        diag_error(task, MSG_INCOMPATIBLE_TARGET,
                    "incompatible mach: %s is for %s, but the link is for %s",
                    file_label(task, file), target.processors.items[0]->name, processor->name);
         diag_note(task, "build all the inputs with the same -mcpu");

@@ -1,6 +1,6 @@
 // Bitcode is a stream of bits in nested blocks of records. This follows the one way in which LLVM
 // writes the few records that matter here; anything else counts as unknown, and is left to LLVM.
-#include "cli/lto_peek.h"
+#include "lto/peek.h"
 
 #include "base/buffer.h"
 

@@ -1,7 +1,7 @@
 // amdgpu-ld-lto: the command, with a host for LLVM. LLVM may crash or call exit at any point, so
 // the link runs in a child, and the parent removes the temporary files whatever happens.
 #include "cli/command.h"
-#include "cli/lto_host.h"
+#include "lto/host.h"
 
 #include <errno.h>
 #include <ftw.h>

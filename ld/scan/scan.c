@@ -1,18 +1,18 @@
 // A relocation is met at link time, through a GOT slot, or by the loader. The loader completes only
 // whole 64-bit words, and only adds the load address or a symbol's.
-#include "synthetic/scan.h"
+#include "scan/scan.h"
 
+#include "scan/undefined.h"
 #include "sections/relocate.h"
 #include "synthetic/got.h"
-#include "synthetic/undefined.h"
 
 enum { COST_PER_RELOC = 25 };
 
-// What one run of sections found.
+// What one range of sections found.
 typedef struct {
-    WordVec relative, symbolic;
-    WordVec local_slots; // With repeats.
-    WordVec undefined;
+    DynRelocVec relative, symbolic;
+    DynRelocVec local_slots; // With repeats.
+    DynRelocVec undefined;
 } Findings;
 
 typedef struct {
@@ -29,15 +29,15 @@ typedef struct {
     Referent referent;
 } Site;
 
-static Word word_of(const Site *site) {
-    return (Word){site->section,         site->reloc.offset,  site->reloc.addend,
-                  site->referent.global, site->section->file, site->reloc.symbol};
+static DynReloc word_of(const Site *site) {
+    return (DynReloc){site->section,         site->reloc.offset,  site->reloc.addend,
+                      site->referent.global, site->section->file, site->reloc.symbol};
 }
 
 static void refuse(const Site *site, const char *verb, const char *cause, const char *remedy) {
     Task *task = site->task;
     const Section *section = site->section;
-    diag_error(task, "bad-relocation", "%s: relocation %s %s '%s': %s",
+    diag_error(task, MSG_BAD_RELOCATION, "%s: relocation %s %s '%s': %s",
                section_place(task, section, site->reloc.offset), site->reloc.row->name, verb,
                link_symbol_label(task, site->link, section->file, site->reloc.symbol), cause);
     const Symbol *global = site->referent.global;
@@ -74,7 +74,7 @@ static void scan_absolute(const Site *site) {
     bool is_writable = site->section->flags & SHF_WRITE;
     bool is_word = site->reloc.row->bytes == sizeof(uint64_t);
     if (is_word && (is_writable || config->text_relocations)) {
-        WordVec *words =
+        DynRelocVec *words =
             is_preemptible(site) ? &site->findings->symbolic : &site->findings->relative;
         VEC_PUSH(site->task, *words, word_of(site));
     } else if (may_be_null(site)) {
@@ -119,7 +119,7 @@ static void scan_through_got(const Site *site) {
         VEC_PUSH(task, site->findings->local_slots, word_of(site));
         // The distance from s_getpc_b64 is at most this; more is a label's offset.
         if (site->referent.is_section && site->referent.section && site->reloc.addend > 24) {
-            diag_warn(task, "got-section-symbol",
+            diag_warn(task, MSG_GOT_SECTION_SYMBOL,
                       "%s: %s against section %s has addend %ld, which moves the slot's address "
                       "and not the address in it",
                       section_place(task, site->section, site->reloc.offset), site->reloc.row->name,
@@ -165,13 +165,13 @@ static void scan_section(Site *site) {
     }
 }
 
-static void scan_run(Task *task, void *arg, size_t item) {
+static void scan_range(Task *task, void *arg, size_t item) {
     const Scan *scan = arg;
     Findings findings = {0};
-    const Run *run = &scan->link->section_runs.items[item];
-    const Section **sections = arena_scratch(task, (run->end - run->first) * sizeof *sections);
+    const FileRange *range = &scan->link->section_ranges.items[item];
+    const Section **sections = arena_scratch(task, (range->end - range->first) * sizeof *sections);
     size_t count = 0;
-    RUN_EACH_SECTION (section, run) {
+    RANGE_EACH_SECTION(section, range) {
         if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section)) {
             sections[count++] = section;
             prefetch_range(section->relocs, min_u64(section->reloc_count, 16) * sizeof(Elf64_Rel));
@@ -182,20 +182,20 @@ static void scan_run(Task *task, void *arg, size_t item) {
     scan->findings[item] = findings;
 }
 
-static void add_list(Task *task, WordLists *lists, WordVec words) {
+static void add_list(Task *task, DynRelocLists *lists, DynRelocVec words) {
     if (words.count)
         VEC_PUSH(task, *lists, words);
 }
 
 void scan_relocations(Task *task, Link *link) {
-    size_t count = link->section_runs.count;
+    size_t count = link->section_ranges.count;
     Scan scan = {link, RAW_ARRAY(task, Findings, count)};
     parallel_for(task, count, link->section_count * 5 + link->loaded_reloc_count * COST_PER_RELOC,
-                 scan_run, &scan);
-    WordLists undefined = {0}, local_slots = {0};
+                 scan_range, &scan);
+    DynRelocLists undefined = {0}, local_slots = {0};
     for (const Findings *found = scan.findings; found < scan.findings + count; found++) {
-        add_list(task, &link->relative_words, found->relative);
-        add_list(task, &link->symbolic_words, found->symbolic);
+        add_list(task, &link->relative_relocs, found->relative);
+        add_list(task, &link->symbolic_relocs, found->symbolic);
         add_list(task, &local_slots, found->local_slots);
         add_list(task, &undefined, found->undefined);
     }

@@ -1,10 +1,10 @@
 // Loads the LLVM library that suits the bitcode, and carries its messages to the linker's own.
-#include "cli/lto_host.h"
+#include "lto/host.h"
 
 #include "cli/command.h"
-#include "cli/lto_peek.h"
-#include "cli/lto_search.h"
-#include "cli/lto_target.h"
+#include "lto/peek.h"
+#include "lto/search.h"
+#include "lto/target.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ void lto_host_call_back(TaskFn *fn, void *arg) {
     amdgpu_ld *ld = host.ld;
     pthread_mutex_lock(&host.lock);
     bool finished = task_run(&ld->task, fn, arg);
-    courier_deliver(&ld->courier, &ld->task);
+    sink_deliver(&ld->sink, &ld->task);
     if (ld->job.out_of_memory)
         command_error("out of memory");
     if (!finished)
@@ -50,9 +50,9 @@ static void record_message(Task *task, void *arg) {
     }
     size_t size = strcspn(text, "\n");
     bool is_error = message->level == AMDGPU_LD_ERROR;
-    (is_error ? diag_error : diag_warn)(task, is_error ? "lto-failed" : "lto-warning", "%s: %.*s",
-                                        host.subject ? file_label(task, host.subject) : "LTO",
-                                        (int)size, text);
+    (is_error ? diag_error
+              : diag_warn)(task, is_error ? MSG_LTO_FAILED : MSG_LTO_WARNING, "%s: %.*s",
+                           host.subject ? file_label(task, host.subject) : "LTO", (int)size, text);
     while (*(text += size + strspn(text + size, "\n"))) {
         size = strcspn(text, "\n");
         diag_note(task, "%.*s", (int)size, text);
@@ -69,7 +69,7 @@ void lto_host_say(amdgpu_ld_level level, const char *text) {
 void *lto_host_function(Task *task, const char *name) {
     void *function = dlsym(host.session.library, name);
     if (!function)
-        diag_fail(task, "lto-unavailable", "%s lacks the function %s", host.session.path, name);
+        diag_fail(task, MSG_LTO_UNAVAILABLE, "%s lacks the function %s", host.session.path, name);
     return function;
 }
 
@@ -91,7 +91,7 @@ static void check_version(Task *task, Producer newest) {
         get_version(&major, &minor, &patch);
     if (!major || major >= newest.major)
         return;
-    diag_error(task, "lto-unavailable", "%s was made by %s, but %s is the older LLVM %u.%u.%u",
+    diag_error(task, MSG_LTO_UNAVAILABLE, "%s was made by %s, but %s is the older LLVM %u.%u.%u",
                file_label(task, newest.file), newest.label, host.session.path, major, minor, patch);
     lto_search_advise(task, newest);
     task_unwind(task);
@@ -104,11 +104,11 @@ static const LtoBackend *load_library(Task *task, LtoSession *session) {
         dlopen(text_printf(task, "%s%s", strchr(session->path, '/') ? "" : "./", session->path),
                RTLD_LAZY);
     if (!session->library)
-        diag_fail(task, "lto-unavailable", "cannot load the LTO plugin: %s", dlerror());
+        diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot load the LTO plugin: %s", dlerror());
     for (size_t i = 0; i < COUNT(backends); i++)
         if (dlsym(session->library, backends[i]->entry))
             return backends[i];
-    diag_fail(task, "lto-unavailable", "%s is neither a linker plugin nor libLTO", session->path);
+    diag_fail(task, MSG_LTO_UNAVAILABLE, "%s is neither a linker plugin nor libLTO", session->path);
 }
 
 static void read_bitcode(Task *task, Link *link, FileVec files) {
@@ -130,7 +130,7 @@ static void watch(Task *task, TaskFn *step, void *arg) {
     host.witness->is_in_llvm = true;
     bool finished = task_run(task, step, arg);
     host.witness->is_in_llvm = false;
-    if (!finished || !courier_deliver(&host.ld->courier, task))
+    if (!finished || !sink_deliver(&host.ld->sink, task))
         task_unwind(task);
 }
 

@@ -1,6 +1,6 @@
 // Every LLVM installs libLTO.so.VERSION in the folder where its plugin is or would be, which tells
 // the version without loading anything. The oldest that is new enough wins, and then the first.
-#include "cli/lto_search.h"
+#include "lto/search.h"
 
 #include "base/diag.h"
 #include "base/file.h"
@@ -107,7 +107,7 @@ const char *lto_search(Task *task, const Config *config, Producer newest, pid_t 
         // clang names its plugin whether or not it has one.
         Str folder = path_directory(config->plugin);
         if (!text_equal(config->plugin + folder.size, "LLVMgold.so"))
-            diag_fail(task, "lto-unavailable", "cannot find the LTO plugin %s", config->plugin);
+            diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot find the LTO plugin %s", config->plugin);
         look_in(&search, folder, ".");
     }
     if (!is_settled(&search))
@@ -120,7 +120,7 @@ const char *lto_search(Task *task, const Config *config, Producer newest, pid_t 
     const Found *found = search.needed ? &search.best : &search.newest;
     if (found->major)
         return arena_copy(task, str_of(found->library));
-    diag_error(task, "lto-unavailable", "%s is bitcode from %s, but %s",
+    diag_error(task, MSG_LTO_UNAVAILABLE, "%s is bitcode from %s, but %s",
                file_label(task, newest.file), newest.label,
                search.newest.major ? text_printf(task, "the newest LLVM found is %u: %s",
                                                  search.newest.major, search.newest.library)

@@ -7,6 +7,7 @@
 Policy undefined_policy(const Link *link, const Symbol *symbol);
 
 // One message per symbol, with its first few references; then those of shared inputs.
-void undefined_report(Task *task, const Link *link, const WordLists *references);
+void undefined_report(Task *task, const Link *link, const DynRelocLists *references);
 
-void undefined_report_discarded(Task *task, const Link *link, Word reference, const Section *home);
+void undefined_report_discarded(Task *task, const Link *link, DynReloc reference,
+                                const Section *home);

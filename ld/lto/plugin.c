@@ -1,7 +1,7 @@
 // The linker's side of the GNU plugin interface, as much of it as LLVMgold.so uses. The plugin gets
 // a list of tagged values and callbacks, claims each file and lists its symbols, and later asks for
 // their resolutions and hands back objects.
-#include "cli/lto_host.h"
+#include "lto/host.h"
 
 #include "base/file.h"
 
@@ -126,7 +126,7 @@ static void copy_symbols(Task *task, void *arg) {
     Bitcode *bitcode = listing->file->bitcode;
     for (const PluginSymbol *at = listing->symbols; at < listing->symbols + listing->count; at++) {
         if (at->kind >= COUNT(kinds) || (size_t)at->visibility >= COUNT(visibilities))
-            diag_fail(task, "lto-failed", "%s: the plugin gave symbol %s an unknown kind",
+            diag_fail(task, MSG_LTO_FAILED, "%s: the plugin gave symbol %s an unknown kind",
                       file_label(task, listing->file), at->name);
         VEC_PUSH(task, bitcode->symbols,
                  (BitcodeSymbol){arena_copy(task, str_of(at->name)),
@@ -214,7 +214,7 @@ static void start_plugin(Task *task, const LtoSession *session) {
 
     Status (*onload)(Offer *) = lto_host_function(task, "onload");
     if (onload(offers.items) != STATUS_OK || !plugin.claim || !plugin.all_read)
-        diag_fail(task, "lto-failed", "the plugin %s did not start", session->path);
+        diag_fail(task, MSG_LTO_FAILED, "the plugin %s did not start", session->path);
 }
 
 // ThinLTO tells modules apart by name, and writes each one's index beside the file of that name.
@@ -246,7 +246,7 @@ static void read_with_plugin(Task *task, const LtoSession *session) {
 // For thinlto-index-only, emit-llvm and emit-asm, the plugin ends the process itself.
 static ObjectImages compile_with_plugin(Task *task, const LtoSession *session) {
     if (plugin.all_read() != STATUS_OK || (plugin.clean_up && plugin.clean_up() != STATUS_OK))
-        diag_fail(task, "lto-failed", "the plugin %s failed", session->path);
+        diag_fail(task, MSG_LTO_FAILED, "the plugin %s failed", session->path);
     return plugin.images;
 }
 

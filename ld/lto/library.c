@@ -1,6 +1,6 @@
 // libLTO, for an LLVM that has no plugin. It merges all the bitcode, thin too, into one module, and
 // can only be told which names to keep. What needs more than that is refused.
-#include "cli/lto_host.h"
+#include "lto/host.h"
 
 // Parts of a symbol's attributes.
 enum { DEFINITION_SHIFT = 8, SCOPE_SHIFT = 11, FIELD_MASK = 7 };
@@ -76,7 +76,7 @@ static void say(int severity, const char *text, void *user) {
 }
 
 static _Noreturn void refuse(Task *task, const LtoSession *session, const char *what) {
-    diag_error(task, "lto-unavailable", "%s needs LLVMgold.so, but this LLVM has only %s", what,
+    diag_error(task, MSG_LTO_UNAVAILABLE, "%s needs LLVMgold.so, but this LLVM has only %s", what,
                session->path);
     diag_note(task, "name a plugin of the same or a later LLVM with --plugin");
     task_unwind(task);
