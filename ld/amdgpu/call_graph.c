@@ -173,10 +173,9 @@ static void check_unrecorded_pointers(Task *task, const Link *link) {
         is_done[range->file->ordinal] = warn_of_pointer(task, link, section);
 }
 
-void build_call_graph(Task *task, Link *link) {
+void read_resource_records(Task *task, Link *link) {
     Gpu *gpu = link->gpu;
-    bool needs_all_code = gpu->has_lds || config_reports_kernels(link->config);
-    if (!gpu->infos.count && !needs_all_code)
+    if (!gpu->infos.count && !link_needs_all_functions(link))
         return;
     CallGraph *graph = gpu->graph = NEW(task, CallGraph);
     VEC_EACH (info, gpu->infos)
@@ -187,19 +186,20 @@ void build_call_graph(Task *task, Link *link) {
         if (kernel_is_live(kernel))
             kernel->function =
                 call_graph_node_at(task, graph, (CodePlace){kernel->code, kernel->code_offset});
-    if (needs_all_code)
-        call_graph_infer(task, link, graph);
+}
 
+void condense_call_graph(Task *task, Link *link) {
+    CallGraph *graph = link->gpu->graph;
+    if (!graph)
+        return;
     VEC_EACH (function, graph->functions)
-        (*function)->needs[NEED_RECORD] =
+        (*function)->needs[NEED_UNKNOWN] =
             !(*function)->has_record && (*function)->kind != NODE_TYPE;
     graph->callees = graph_make(task, graph->functions.count, &graph->calls);
     graph->cycles = graph_components(task, &graph->callees);
-    call_graph_check_wave_sizes(task, link);
 }
 
 const char *call_graph_label(Task *task, const Link *link, const Function *function) {
-    call_graph_name_nodes(link, link->gpu->graph);
     if (function->kind == NODE_TYPE)
         return text_printf(task, "(indirect call, type %s)", function->name);
     if (function->kind == NODE_TABLE)

@@ -17,8 +17,8 @@ typedef enum {
     NEED_AGPRS,
     NEED_SGPRS,
     NEED_LARGEST_VARIABLE, // In LDS; only to say who is to blame.
-    NEED_RECORD,           // 1 if it has none.
-    NEED_CHECKING,         // 1 if it has none, and calls into another object.
+    NEED_UNKNOWN,          // 1 if it is code whose needs nothing states.
+    NEED_CHECKING,         // 1 if, besides, it calls into another object.
     NEED_STACK,
     NEED_COUNT,
 } Need;
@@ -39,7 +39,7 @@ typedef struct Function {
     uint32_t flags;             // USES_*
     NodeKind kind;
     uint8_t name_rank;
-    bool has_record;
+    bool has_record; // .amdgpu.info gives its own needs and its calls.
 } Function;
 
 typedef struct {
@@ -64,7 +64,7 @@ typedef struct CallGraph {
     StrMap by_place, by_type, by_external_name;
     EdgeVec calls;
     VEC(LdsUse) lds_uses;
-    bool has_symbols, has_indirect_calls;
+    bool has_indirect_calls;
 
     Graph callees;
     Components cycles;
@@ -76,14 +76,6 @@ Function *call_graph_node_at(Task *task, CallGraph *graph, CodePlace place);
 Function *call_graph_external(Task *task, CallGraph *graph, const char *name);
 // Null if there is none.
 Function *call_graph_find(const CallGraph *graph, CodePlace place);
-
-// Adds what symbols and relocations tell of code without records.
-void call_graph_infer(Task *task, const Link *link, CallGraph *graph);
-// Gives names and sizes to the nodes that there are.
-void call_graph_name_nodes(const Link *link, CallGraph *graph);
-
-// Warns of a function that kernels of both wave sizes call.
-void call_graph_check_wave_sizes(Task *task, const Link *link);
 
 // For messages and reports.
 const char *call_graph_label(Task *task, const Link *link, const Function *function);
@@ -98,4 +90,8 @@ static inline bool kernel_has_record(const Kernel *kernel) {
 
 static inline bool config_reports_kernels(const Config *config) {
     return config->print_kernels || config->kernel_report || config->call_graph;
+}
+
+static inline bool link_needs_all_functions(const Link *link) {
+    return link->gpu->has_lds || config_reports_kernels(link->config);
 }

@@ -22,10 +22,7 @@ static unsigned name_rank(const InputFile *file, uint32_t index) {
     return 1U + 2U * is_function + (index >= file->first_global && file_own_global(file, index));
 }
 
-void call_graph_name_nodes(const Link *link, CallGraph *graph) {
-    if (graph->has_symbols)
-        return;
-    graph->has_symbols = true;
+static void name_functions(const Link *link, CallGraph *graph) {
     VEC_EACH (it, link->objects) {
         const InputFile *file = *it;
         for (uint32_t i = 1; file->kind == FILE_OBJECT && i < file->symbol_count; i++) {
@@ -155,11 +152,18 @@ static void read_code(Task *task, const Index *index, const Section *section) {
     }
 }
 
-void call_graph_infer(Task *task, const Link *link, CallGraph *graph) {
+void find_functions(Task *task, Link *link) {
     VEC_EACH (file, link->objects)
-        if ((*file)->kind == FILE_OBJECT)
-            add_functions(task, graph, *file);
-    call_graph_name_nodes(link, graph);
+        if (link_needs_all_functions(link) && (*file)->kind == FILE_OBJECT)
+            add_functions(task, link->gpu->graph, *file);
+    if (link->gpu->graph)
+        name_functions(link, link->gpu->graph);
+}
+
+void infer_calls(Task *task, Link *link) {
+    if (!link_needs_all_functions(link))
+        return;
+    CallGraph *graph = link->gpu->graph;
     Index index = make_index(task, graph);
 
     // Data first, so that code finds the tables.

@@ -1,4 +1,4 @@
-// What the passes of this folder share.
+// The kernels of a link, and the other state that the passes of this folder share.
 #pragma once
 
 #include "amdgpu/passes.h"
@@ -42,18 +42,18 @@ typedef struct {
 typedef struct Gpu {
     const Processor *processor; // Null if it is unknown.
 
-    // The survey. Every list is in input order.
+    // From survey_gpu_inputs. Every list is in input order.
     VEC(Kernel) kernels;
     SectionVec notes;
     VEC(InfoSections) infos;
-    SymbolVec predicates; // Undefined then, and perhaps with repeats.
-    SymbolVec oddities;   // Undefined or absolute, with the type OBJECT.
+    SymbolVec predicates;          // Those that some input leaves undefined; there may be repeats.
+    SymbolVec sectionless_objects; // Undefined or absolute, with the type OBJECT.
     bool has_lds;
 
     Synthetic *note;
-    const Section *carrier;  // Holds the output's metadata; null if there is none.
-    Symbol *lds_end;         // Null unless the linker defines it.
-    uint64_t loose_lds_size; // What code without resource records needs.
+    const Section *metadata_section; // Holds the output's metadata; null if there is none.
+    Symbol *lds_end;                 // Null unless the linker defines it.
+    uint64_t loose_lds_size;         // What code without resource records needs.
     struct CallGraph *graph;
     bool has_metadata; // In the inputs, even if a script discards it.
 } Gpu;
@@ -64,9 +64,6 @@ typedef struct Gpu {
 static inline bool name_is_predicate(const char *name) {
     return text_after(name, PREDICATE_PROCESSOR) || text_after(name, PREDICATE_FEATURE);
 }
-
-// Returns Link.gpu, surveying the inputs at the first call.
-Gpu *gpu_survey(Task *task, Link *link);
 
 // Null if the symbol is no descriptor.
 Kernel *gpu_kernel_of(const Gpu *gpu, const Symbol *descriptor);

@@ -1,4 +1,5 @@
-// Adjacency arrays, reachability, and Tarjan's algorithm with its own stack.
+// Builds directed graphs as adjacency arrays, and finds what a node reaches and where the cycles
+// are. The cycles come from Tarjan's algorithm, run with an explicit stack.
 #include "amdgpu/graph.h"
 
 #define UNSET UINT32_MAX

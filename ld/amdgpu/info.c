@@ -1,4 +1,4 @@
-// Reading and checking .amdgpu.info records.
+// Reads and checks the records of .amdgpu.info.
 #include "amdgpu/info.h"
 
 typedef enum { PAYLOAD_UNKNOWN, PAYLOAD_NUMBER, PAYLOAD_SYMBOL, PAYLOAD_TYPE } Payload;

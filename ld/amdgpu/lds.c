@@ -3,8 +3,8 @@
 // A kernel with a record gets room for just what it reaches. All code without records counts as one
 // more kernel, since nothing says which parts of it run together.
 #include "amdgpu/call_graph.h"
+#include "amdgpu/lds_packing.h"
 #include "amdgpu/notes.h"
-#include "amdgpu/packing.h"
 
 #include <inttypes.h>
 

@@ -139,7 +139,7 @@ static void check_symbols(Task *task, const Link *link) {
         VEC_EACH (word, link->symbolic_relocs.items[i])
             check_import(task, link, &seen, word->global);
     if (config_is_pic(link->config))
-        VEC_EACH (symbol, link->gpu->oddities)
+        VEC_EACH (symbol, link->gpu->sectionless_objects)
             check_variable(task, link, &seen, *symbol);
 }
 
@@ -187,7 +187,8 @@ static void check_prefetch_room(Task *task, const Link *link, Image image) {
 
 // Runtimes look for the metadata in PT_NOTE segments, or in sections of the type SHT_NOTE.
 static void check_note_place(Task *task, const Link *link) {
-    const OutputSection *output = link->gpu->carrier ? link->gpu->carrier->output : NULL;
+    const OutputSection *output =
+        link->gpu->metadata_section ? link->gpu->metadata_section->output : NULL;
     if (!output || output->type == SHT_NOTE)
         return;
     diag_warn(task, MSG_MISSING_METADATA,

@@ -1,13 +1,16 @@
-// One metadata note in place of the inputs' many, which runtimes read badly: comgr drops a note
-// whose printf table or version differs, and HIP refuses a file that lists a kernel it lacks.
+// Merges the inputs' metadata notes into one.
 //
-// The new note is a list of byte runs, most of them still in the inputs, which the output's writer
-// copies in parts.
+// The metadata is a MessagePack map that tells a runtime each kernel's name, arguments and needs.
+// Runtimes cope badly with several notes: comgr drops one whose printf table or version differs
+// from the first's, and HIP refuses a file that lists a kernel it lacks.
+//
+// The merged note can be megabytes, and most of it is unchanged. So it is kept as a list of byte
+// ranges, most of them still in the inputs, which the output's writer copies in parallel.
 #include "amdgpu/note_keys.h"
 
 #include <inttypes.h>
 
-enum { PART_SIZE = 256 * 1024, MOST_PREFETCHED = 4096, LOOK_AHEAD = 8 };
+enum { PART_SIZE = 256 * 1024 };
 
 typedef struct {
     const Link *link;
@@ -15,18 +18,16 @@ typedef struct {
 } Merge;
 
 typedef struct {
-    StrVec runs;
+    StrVec ranges;
     uint64_t size;
-    IndexVec part_starts; // In `runs`, with one more for the end.
+    IndexVec part_starts; // In `ranges`, with one more for the end.
     VEC(uint64_t) part_offsets;
-} Rope;
+} NoteBytes;
 
 typedef VEC(NoteKey *) NoteKeyVec;
 
 static void read_file(Task *task, void *arg, size_t item) {
     Merge *merge = arg;
-    const Section *next = merge->files.items[min_u64(item + 1, merge->files.count - 1)].sections[0];
-    prefetch_range(next->data, min_u64(next->size, MOST_PREFETCHED));
     notes_read(task, merge->link, &merge->files.items[item]);
 }
 
@@ -42,10 +43,11 @@ static void read_files(Task *task, Merge *merge) {
     }
     parallel_for(task, merge->files.count, size, read_file, merge);
     VEC_EACH (file, merge->files)
-        notes_adopt_strays(task, merge->link, file);
+        notes_adopt_foreign_entries(task, merge->link, file);
 }
 
-// Sorted, as compilers write them, and so the same whatever the order of the inputs.
+// The keys are sorted, as compilers write them, so their order does not depend on that of the
+// inputs.
 static int compare_keys(const void *left, const void *right) {
     Str a = (*(NoteKey *const *)left)->first->key, b = (*(NoteKey *const *)right)->first->key;
     int order = memcmp(a.data, b.data, min_u64(a.size, b.size));
@@ -56,11 +58,6 @@ static NoteKeyVec gather_keys(Task *task, const Merge *merge) {
     NoteKeyVec keys = {0};
     StrMap by_name = {0};
     VEC_EACH (file, merge->files) {
-        if (merge->files.items + merge->files.count - file > 2 * LOOK_AHEAD) {
-            prefetch_range(file[2 * LOOK_AHEAD].pairs.items, 3 * CACHE_LINE);
-            VEC_EACH (pair, file[LOOK_AHEAD].pairs)
-                prefetch_str((Str){pair->key.data, CACHE_LINE});
-        }
         VEC_EACH (pair, file->pairs) {
             void **slot = strmap_slot(task, &by_name, pair->key);
             NoteKey *key = *slot;
@@ -76,71 +73,68 @@ static NoteKeyVec gather_keys(Task *task, const Merge *merge) {
     return keys;
 }
 
-static void rope_end_part(Task *task, Rope *rope) {
-    VEC_PUSH(task, rope->part_starts, (uint32_t)rope->runs.count);
-    VEC_PUSH(task, rope->part_offsets, rope->size);
+static void note_end_part(Task *task, NoteBytes *bytes) {
+    VEC_PUSH(task, bytes->part_starts, (uint32_t)bytes->ranges.count);
+    VEC_PUSH(task, bytes->part_offsets, bytes->size);
 }
 
-static void rope_add(Task *task, Rope *rope, Str run) {
-    if (!rope->part_offsets.count ||
-        rope->size - rope->part_offsets.items[rope->part_offsets.count - 1] >= PART_SIZE)
-        rope_end_part(task, rope);
-    VEC_PUSH(task, rope->runs, run);
-    rope->size += run.size;
+static void note_add(Task *task, NoteBytes *bytes, Str run) {
+    if (!bytes->part_offsets.count ||
+        bytes->size - bytes->part_offsets.items[bytes->part_offsets.count - 1] >= PART_SIZE)
+        note_end_part(task, bytes);
+    VEC_PUSH(task, bytes->ranges, run);
+    bytes->size += run.size;
 }
 
-static void rope_add_count(Task *task, Rope *rope, int (*pack)(msgpack_packer *, size_t),
+static void note_add_count(Task *task, NoteBytes *bytes, int (*pack)(msgpack_packer *, size_t),
                            size_t count) {
     Encoder encoder;
     encoder_start(task, &encoder);
     pack(&encoder.packer, count);
-    rope_add(task, rope, buffer_str(&encoder.bytes));
+    note_add(task, bytes, buffer_str(&encoder.bytes));
 }
 
-static void add_kernels(Task *task, Rope *rope, const Merge *merge) {
+static void add_kernels(Task *task, NoteBytes *bytes, const Merge *merge) {
     size_t count = 0;
     VEC_EACH (file, merge->files)
         count += file->entries.count;
-    rope_add_count(task, rope, msgpack_pack_array, count);
+    note_add_count(task, bytes, msgpack_pack_array, count);
     VEC_EACH (file, merge->files)
         VEC_EACH (entry, file->entries)
-            rope_add(task, rope, *entry);
+            note_add(task, bytes, *entry);
 }
 
-static Rope *make_note(Task *task, const Merge *merge) {
-    Rope *rope = NEW(task, Rope);
-    size_t header_size = NOTE_HEADER_SIZE + align_up(sizeof NOTE_OWNER, NOTE_ALIGN);
+static NoteBytes *make_note(Task *task, const Merge *merge) {
+    NoteBytes *bytes = NEW(task, NoteBytes);
+    size_t header_size = note_header_size(NOTE_OWNER);
     char *header = NEW_ARRAY(task, char, header_size);
-    rope_add(task, rope, (Str){header, header_size});
+    note_add(task, bytes, (Str){header, header_size});
 
     NoteKeyVec keys = gather_keys(task, merge);
-    rope_add_count(task, rope, msgpack_pack_map, keys.count);
+    note_add_count(task, bytes, msgpack_pack_map, keys.count);
     VEC_EACH (key, keys) {
-        rope_add(task, rope, (*key)->first->raw_key);
+        note_add(task, bytes, (*key)->first->raw_key);
         if (str_equal((*key)->first->key, STR(KEY_KERNELS)))
-            add_kernels(task, rope, merge);
+            add_kernels(task, bytes, merge);
         else
-            rope_add(task, rope, note_key_merge(task, merge->link, *key));
+            note_add(task, bytes, note_key_merge(task, merge->link, *key));
     }
-    if (rope->size > UINT32_MAX)
+    if (bytes->size > UINT32_MAX)
         diag_fail(task, MSG_TOO_LARGE,
                   "the merged metadata has %" PRIu64 " bytes; a note holds at most 4 GiB",
-                  rope->size);
+                  bytes->size);
 
-    store32(header, sizeof NOTE_OWNER);
-    store32(header + 4, (uint32_t)(rope->size - header_size));
-    store32(header + 8, NT_AMDGPU_METADATA);
-    memcpy(header + NOTE_HEADER_SIZE, NOTE_OWNER, sizeof NOTE_OWNER);
-    rope_add(task, rope, (Str){"\0\0\0", -rope->size % NOTE_ALIGN});
-    rope_end_part(task, rope);
-    return rope;
+    note_write_header(header, NOTE_OWNER, NT_AMDGPU_METADATA, bytes->size - header_size);
+    note_add(task, bytes, (Str){"\0\0\0", -bytes->size % NOTE_ALIGN});
+    note_end_part(task, bytes);
+    return bytes;
 }
 
 static void write_note(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
     (void)task, (void)link;
-    const Rope *rope = self->state;
-    for (size_t i = rope->part_starts.items[part]; i < rope->part_starts.items[part + 1]; i++)
-        to = mempcpy(to, rope->runs.items[i].data, rope->runs.items[i].size);
+    const NoteBytes *bytes = self->state;
+    for (size_t i = bytes->part_starts.items[part]; i < bytes->part_starts.items[part + 1]; i++)
+        to = mempcpy(to, bytes->ranges.items[i].data, bytes->ranges.items[i].size);
 }
 
 // Leaves the section with its other notes, if it has any.
@@ -167,13 +161,13 @@ static void remove_metadata(Task *task, void *arg, size_t item) {
 }
 
 // The note goes where a script would have put the first of those that it replaces.
-static void place_note(Synthetic *note, const Section *first, Rope *rope) {
+static void place_note(Synthetic *note, const Section *first, NoteBytes *bytes) {
     note->section.name = first->name;
     note->section.flags = first->flags & SHF_ALLOC;
     note->section.rule = first->rule;
     section_set_state(&note->section, SECTION_LIVE);
-    synthetic_set_parts(note, write_note, rope, rope->part_offsets.items,
-                        rope->part_offsets.count - 1);
+    synthetic_set_parts(note, write_note, bytes, bytes->part_offsets.items,
+                        bytes->part_offsets.count - 1);
 }
 
 static bool has_discarded_note(const Gpu *gpu) {
@@ -191,17 +185,17 @@ void merge_metadata(Task *task, Link *link) {
     size_t note_count = 0;
     bool is_changed = false;
     VEC_EACH (file, merge.files) {
-        first = first ? first : file->first_carrier;
+        first = first ? first : file->first_section;
         note_count += file->note_count;
         is_changed |= file->is_changed;
     }
     gpu->has_metadata = first || has_discarded_note(gpu);
-    gpu->carrier = first;
+    gpu->metadata_section = first;
     if (!first ||
         (note_count == 1 && !is_changed && first->file->target.flags == link->target.flags))
         return;
 
     place_note(gpu->note, first, make_note(task, &merge));
-    gpu->carrier = &gpu->note->section;
+    gpu->metadata_section = &gpu->note->section;
     parallel_for(task, gpu->notes.count, gpu->notes.count * 200, remove_metadata, gpu);
 }

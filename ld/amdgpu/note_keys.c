@@ -1,4 +1,4 @@
-// A rule for each top-level key of the metadata.
+// Merges the values that several metadata notes give to one top-level key, by a rule for each key.
 #include "amdgpu/note_keys.h"
 
 #include <inttypes.h>

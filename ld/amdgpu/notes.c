@@ -153,7 +153,7 @@ static void take_entry(Task *task, const Link *link, FileNotes *notes, const Ent
                !(is_final && symbol_becomes_local(symbol))) {
         Kernel *kernel = gpu_kernel_of(link->gpu, symbol);
         if (kernel && kernel->file != entry->place.section->file) {
-            VEC_PUSH(task, notes->strays, entry->place);
+            VEC_PUSH(task, notes->foreign_entries, entry->place);
         } else if (!kernel || !kernel->is_listed) {
             keep_entry(task, notes, entry, kernel);
             return;
@@ -191,14 +191,14 @@ void notes_read(Task *task, const Link *link, FileNotes *notes) {
             if (!metadata.section)
                 continue;
             if (!notes->note_count++)
-                notes->first_carrier = section;
+                notes->first_section = section;
             read_metadata(task, link, notes, metadata);
         }
     }
 }
 
-void notes_adopt_strays(Task *task, const Link *link, FileNotes *notes) {
-    VEC_EACH (place, notes->strays) {
+void notes_adopt_foreign_entries(Task *task, const Link *link, FileNotes *notes) {
+    VEC_EACH (place, notes->foreign_entries) {
         Entry entry = read_entry(task, place);
         Kernel *kernel = gpu_kernel_of(link->gpu, symbol_table_find(&link->symbols, entry.symbol));
         if (!kernel->is_listed)

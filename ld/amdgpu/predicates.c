@@ -1,4 +1,5 @@
-// Questions about the final target, asked as undefined symbols and answered as the constant 0 or 1.
+// Answers feature predicates. Code asks a question about the final target by referring to an
+// undefined symbol, such as __amdgpu_has_dpp, and the linker defines it as the constant 0 or 1.
 #include "amdgpu/gpu.h"
 #include "target/features.h"
 
@@ -73,7 +74,7 @@ static bool ask(Task *task, const Link *link, const Symbol *symbol) {
 }
 
 void resolve_predicates(Task *task, Link *link) {
-    VEC_EACH (it, gpu_survey(task, link)->predicates) {
+    VEC_EACH (it, link->gpu->predicates) {
         Symbol *symbol = *it;
         if (symbol_is_defined(symbol) || !name_is_predicate(symbol->name))
             continue; // The user has answered it, or --wrap has renamed it.

@@ -1,4 +1,5 @@
-// The section and the symbol that later passes fill, made while the core still takes new ones.
+// Creates the section for the merged metadata and the symbol __lds_end. Later passes fill them in,
+// but by then no section or symbol may be added.
 #include "amdgpu/gpu.h"
 
 static void define_lds_end(Task *task, Link *link, Gpu *gpu) {
@@ -19,7 +20,7 @@ static void define_lds_end(Task *task, Link *link, Gpu *gpu) {
 }
 
 void prepare_gpu(Task *task, Link *link) {
-    Gpu *gpu = gpu_survey(task, link);
+    Gpu *gpu = link->gpu;
     if (!link->config->relocatable)
         define_lds_end(task, link, gpu);
     if (gpu->notes.count) {

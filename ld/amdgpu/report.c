@@ -178,7 +178,7 @@ static void add_dot_node(Task *task, const Link *link, Buffer *dot, const Functi
                         : function->kind == NODE_TYPE || function->kind == NODE_TABLE ? "diamond"
                                                                                       : "ellipse";
     buffer_printf(task, dot, "\", shape=%s%s];\n", shape,
-                  needs[NEED_RECORD] ? ", style=dashed" : "");
+                  needs[NEED_UNKNOWN] ? ", style=dashed" : "");
 }
 
 // Draws what the kernels reach; without kernels, everything.

@@ -133,7 +133,7 @@ static void refuse_unrecorded(Task *task, const Link *link, const Kernel *kernel
     diag_error(task, MSG_MISSING_RECORD, "kernel '%s' reaches '%s', %s, so its needs are unknown",
                kernel_label(task, link, kernel), call_graph_label(task, link, callee),
                is_external ? "which no object defines" : "which has no resource record");
-    diag_note(task, "calls: %s", chain_text(task, link, kernel, NEED_RECORD));
+    diag_note(task, "calls: %s", chain_text(task, link, kernel, NEED_UNKNOWN));
     if (is_external)
         diag_note(task,
                   "add the object that defines it; loaders do not bind calls between code objects");
@@ -222,8 +222,8 @@ static void finish_kernel(Task *task, const Link *link, StrMap *copies, Kernel *
             "%s: cannot work out the needs of kernel '%s' for %s, whose registers are not known",
             file_label(task, kernel->file), kernel_label(task, link, kernel),
             target_id_text(task, target_id_of(link->target)));
-    if (totals->peaks[NEED_RECORD].value) {
-        refuse_unrecorded(task, link, kernel, &totals->peaks[NEED_RECORD]);
+    if (totals->peaks[NEED_UNKNOWN].value) {
+        refuse_unrecorded(task, link, kernel, &totals->peaks[NEED_UNKNOWN]);
         return;
     }
     work_out_figures(task, link, kernel, totals);

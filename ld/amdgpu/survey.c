@@ -1,6 +1,6 @@
-// The one walk over all sections and global symbols, which finds the few that concern the GPU:
-// descriptors, notes, resource records and predicates. It reads the files' own records, which lie
-// in order, and touches a Symbol only for a find.
+// Finds the few sections and symbols of the inputs that concern the GPU: kernel descriptors, notes,
+// resource records and predicates. It is one parallel walk over the files' own tables, which lie in
+// order in memory, and it looks at a resolved Symbol only when it has found something.
 #include "amdgpu/gpu.h"
 
 #include <stdlib.h>
@@ -27,8 +27,7 @@ static void survey_descriptor(Task *task, InputFile *file, uint32_t index, Gpu *
     Section *section = file_symbol_section(file, index);
     uint64_t offset = file->elf_symbols[index].st_value;
     if (!section || !section->data || section->kind != SECTION_PLAIN ||
-        !(section->flags & SHF_ALLOC) || !range_fits(offset, DESCRIPTOR_SIZE, section->size) ||
-        !str_ends_with(str_of(file_symbol_name(file, index)), STR(DESCRIPTOR_SUFFIX)))
+        !(section->flags & SHF_ALLOC) || !range_fits(offset, DESCRIPTOR_SIZE, section->size))
         return;
     Symbol *global = file_own_global(file, index);
     if (global)
@@ -48,8 +47,8 @@ static void survey_symbols(Task *task, const FileRange *range, Gpu *finds) {
             name_is_predicate(file_symbol_name(file, i)))
             VEC_PUSH(task, finds->predicates, file_global(file, i));
         else if (is_object && (raw->st_shndx == SHN_UNDEF || raw->st_shndx == SHN_ABS))
-            VEC_PUSH(task, finds->oddities, file_global(file, i));
-        else if (is_object && raw->st_size == DESCRIPTOR_SIZE)
+            VEC_PUSH(task, finds->sectionless_objects, file_global(file, i));
+        else if (is_descriptor_symbol(raw, file_symbol_name(file, i)))
             survey_descriptor(task, file, i, finds);
     }
 }
@@ -61,7 +60,8 @@ static int compare_places(const void *left, const void *right) {
     return compare_u64(a->offset, b->offset);
 }
 
-// `kernels` are all in one section, by offset.
+// A descriptor holds the distance to its kernel's code: as a relocation, or as a plain number if
+// the two are in one section. `kernels` are those of one section, sorted by offset.
 static void find_entries_in(Task *task, Kernel **kernels, size_t count) {
     Section *section = kernels[0]->section;
     for (size_t i = 0; i < count; i++) {
@@ -90,17 +90,29 @@ static void find_entries_in(Task *task, Kernel **kernels, size_t count) {
     }
 }
 
-static void find_entries(Task *task, Gpu *gpu) {
-    size_t count = gpu->kernels.count;
+// The item that is a file's first kernel does all of that file's.
+static void find_entries(Task *task, void *arg, size_t item) {
+    const Gpu *gpu = arg;
+    Kernel *kernels = &gpu->kernels.items[item];
+    if (item && kernels[-1].file == kernels->file)
+        return;
+    size_t count = 1;
+    while (item + count < gpu->kernels.count && kernels[count].file == kernels->file)
+        count++;
     Kernel **sorted = RAW_ARRAY(task, Kernel *, count);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &gpu->kernels.items[i];
+        sorted[i] = &kernels[i];
     vec_sort(sorted, count, sizeof *sorted, compare_places);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && sorted[end]->section == sorted[first]->section)
             end++;
         find_entries_in(task, sorted + first, end - first);
     }
+}
+
+void find_kernel_entries(Task *task, Link *link) {
+    size_t count = link->gpu->kernels.count;
+    parallel_for(task, count, 300 * count, find_entries, link->gpu);
 }
 
 static void survey_batch(Task *task, void *arg, size_t batch) {
@@ -113,7 +125,6 @@ static void survey_batch(Task *task, void *arg, size_t batch) {
         survey_sections(task, &sections->items[i], finds);
     for (size_t i = symbols->count * batch / count; i < symbols->count * (batch + 1) / count; i++)
         survey_symbols(task, &symbols->items[i], finds);
-    find_entries(task, finds);
 }
 
 #define APPEND_ALL(task, to, from)                                                                 \
@@ -130,12 +141,12 @@ static void join_finds(Task *task, Gpu *gpu, const Gpu *finds, size_t count) {
         APPEND_ALL(task, gpu->notes, finds[i].notes);
         APPEND_ALL(task, gpu->infos, finds[i].infos);
         APPEND_ALL(task, gpu->predicates, finds[i].predicates);
-        APPEND_ALL(task, gpu->oddities, finds[i].oddities);
+        APPEND_ALL(task, gpu->sectionless_objects, finds[i].sectionless_objects);
         gpu->has_lds |= finds[i].has_lds;
     }
 }
 
-// Nothing links the two sections but their names. The table follows the records, near the end.
+// Only its name ties the string table to the records. Compilers put it near the end of the file.
 static const Section *find_strings(const InputFile *file) {
     for (size_t i = file->section_count; i-- > 0;)
         if (text_equal(file->sections[i].name, ".amdgpu.strtab"))
@@ -143,15 +154,13 @@ static const Section *find_strings(const InputFile *file) {
     return NULL;
 }
 
-Gpu *gpu_survey(Task *task, Link *link) {
-    if (link->gpu)
-        return link->gpu;
+void survey_gpu_inputs(Task *task, Link *link) {
     size_t count =
         max_u64(link->section_ranges.count, link->symbol_ranges.count) / RANGES_PER_BATCH + 1;
     Survey survey = {link, NEW_ARRAY(task, Gpu, count), count};
     parallel_for(task, count, 20 * (link->section_count + link->global_count), survey_batch,
                  &survey);
-    Gpu *gpu = count == 1 ? survey.finds : NEW(task, Gpu);
+    Gpu *gpu = link->gpu = count == 1 ? survey.finds : NEW(task, Gpu);
     if (count > 1)
         join_finds(task, gpu, survey.finds, count);
 
@@ -164,7 +173,6 @@ Gpu *gpu_survey(Task *task, Link *link) {
     VEC_EACH (root, link->roots)
         if (name_is_predicate((*root)->name))
             VEC_PUSH(task, gpu->predicates, *root);
-    return link->gpu = gpu;
 }
 
 static int compare_symbols(const void *left, const void *right) {

@@ -1,4 +1,5 @@
-// One target for the output, from those of the inputs and --mcpu.
+// Works out the output's target (OS ABI, code object version, processor, xnack and sramecc) from
+// those of the inputs and --mcpu, and reports the inputs that do not fit together.
 #include "amdgpu/passes.h"
 
 // The target so far, and who set each part of it. A null file stands for --mcpu.
@@ -95,7 +96,8 @@ static void merge_modes(Task *task, Merge *merge, const InputFile *file, TargetI
     }
 }
 
-// In the older layouts a set bit may mean "on", so nothing can give way.
+// Before code object version 4, e_flags cannot tell "any" from "on", so the inputs must agree
+// exactly.
 static void check_old_flags(Task *task, const Merge *merge, const InputFile *file) {
     const InputFile *first = merge->first;
     TargetId ours = finalise(target_id_of(first->target), merge->member);

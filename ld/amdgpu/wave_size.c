@@ -1,5 +1,7 @@
-// A function is compiled for one wave size, which no record states. But each kernel's descriptor
-// does, so a function that kernels of both sizes call is wrong for one of them.
+// Warns of a function that both wave32 and wave64 kernels call.
+//
+// A function is compiled for one wave size. No record states it, but each kernel's descriptor
+// states the kernel's own, so such a function is wrong for one of its callers.
 #include "amdgpu/call_graph.h"
 
 // By function: the first kernel of each size that calls it.
@@ -52,9 +54,9 @@ static void visit_callees(Task *task, const Link *link, const Kernel *kernel, Ca
     }
 }
 
-void call_graph_check_wave_sizes(Task *task, const Link *link) {
+void check_wave_sizes(Task *task, Link *link) {
     const Gpu *gpu = link->gpu;
-    if (!gpu->processor || !has_both_sizes(gpu))
+    if (!gpu->graph || !gpu->processor || !has_both_sizes(gpu))
         return;
     Callers *callers = NEW_ARRAY(task, Callers, gpu->graph->functions.count);
     IndexVec todo = {0};

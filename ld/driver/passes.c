@@ -41,6 +41,7 @@ static const Pass passes[] = {
     {"index files", index_files},
     {"merge targets", merge_targets},
     {"define symbols", define_symbols},
+    {"survey GPU inputs", survey_gpu_inputs},
     {"resolve predicates", resolve_predicates, FINAL_ONLY},
     {"prepare GPU data", prepare_gpu},
     {"export symbols", export_symbols}, // No symbol is added after this.
@@ -51,7 +52,12 @@ static const Pass passes[] = {
     {"mark live", mark_live},
     {"fold sections", fold_sections, FINAL_ONLY},
     {"merge frames", merge_frames, FINAL_ONLY},
-    {"build call graph", build_call_graph, FINAL_ONLY},
+    {"find kernel entries", find_kernel_entries, FINAL_ONLY},
+    {"read resource records", read_resource_records, FINAL_ONLY},
+    {"find functions", find_functions, FINAL_ONLY},
+    {"infer calls", infer_calls, FINAL_ONLY},
+    {"condense call graph", condense_call_graph, FINAL_ONLY},
+    {"check wave sizes", check_wave_sizes, FINAL_ONLY},
     {"lay out LDS", lay_out_lds, FINAL_ONLY}, // After marking: dead code takes no LDS.
     {"propagate resources", propagate_resources, FINAL_ONLY},
     {"merge metadata", merge_metadata},

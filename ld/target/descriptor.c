@@ -1,4 +1,5 @@
-// The fields of a kernel descriptor.
+// Says where each field of a kernel descriptor lies and which processors have it, and reads and
+// writes the fields.
 #include "target/descriptor.h"
 
 enum { RSRC3 = 44, RSRC1 = 48, RSRC2 = 52, PROPERTIES = 56 };

@@ -1,6 +1,7 @@
 // The kernel descriptor: 64 bytes that tell the hardware how to start a kernel.
 #pragma once
 
+#include "target/elf.h"
 #include "target/processors.h"
 
 enum {
@@ -11,6 +12,12 @@ enum {
 };
 
 #define DESCRIPTOR_SUFFIX ".kd"
+
+// This is what makes a function a kernel: `k` is one if a descriptor named `k.kd` points to it.
+static inline bool is_descriptor_symbol(const ElfSymbol *symbol, const char *name) {
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_size == DESCRIPTOR_SIZE &&
+           str_ends_with(str_of(name), STR(DESCRIPTOR_SUFFIX));
+}
 
 typedef enum {
     KD_LDS_SIZE,

@@ -5,11 +5,11 @@
 // Values of processor_number, which put the processors in order.
 typedef struct {
     uint16_t first, last;
-} Span;
+} ProcessorRange;
 
 struct Feature {
     const char *name;
-    Span spans[5];
+    ProcessorRange ranges[5];
 };
 
 static const Feature features[] = {
@@ -117,8 +117,8 @@ const Feature *feature_by_name(Str name) {
 
 bool feature_is_in(const Feature *feature, const Processor *processor) {
     unsigned number = processor_number(processor);
-    for (size_t i = 0; i < COUNT(feature->spans); i++)
-        if (number >= feature->spans[i].first && number <= feature->spans[i].last)
+    for (size_t i = 0; i < COUNT(feature->ranges); i++)
+        if (number >= feature->ranges[i].first && number <= feature->ranges[i].last)
             return true;
     return false;
 }

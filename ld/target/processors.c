@@ -1,4 +1,4 @@
-// The table of processors, and register arithmetic.
+// Lists the processors, and turns counts of registers into descriptor fields and into waves.
 #include "target/processors.h"
 
 #include <stdlib.h>
@@ -158,7 +158,8 @@ uint64_t processor_total_vgprs(const Processor *processor, uint64_t vgprs, uint6
     return max_u64(vgprs, agprs);
 }
 
-// They lie in a fixed order at the top of the allocation, so the farthest one decides.
+// vcc, xnack_mask and flat_scratch lie in that order, counting down from the top of a wave's SGPRs,
+// so a wave needs room as far as the last one that it uses. From gfx10 only vcc is counted.
 unsigned processor_extra_sgprs(const Processor *processor, bool vcc, bool flat_scratch,
                                bool xnack) {
     Generation generation = processor_generation(processor);
@@ -173,7 +174,7 @@ unsigned processor_extra_sgprs(const Processor *processor, bool vcc, bool flat_s
     return vcc ? 2 : 0;
 }
 
-// A wave64 register is two of wave32's.
+// Where wave32 is the default, a VGPR of a wave64 takes the room of two.
 static unsigned wave_scale(const Processor *processor, unsigned wave_size) {
     return wave_size > processor_default_wave_size(processor) ? 2 : 1;
 }

@@ -1,4 +1,4 @@
-// Target ids as text and as e_flags.
+// Converts target ids between text, such as "gfx90a:xnack+", and the e_flags of an ELF header.
 #include "target/target_id.h"
 
 #include "base/buffer.h"

@@ -2,7 +2,7 @@
 #include "../unit/fixture.h"
 #include "random.h"
 
-#include "amdgpu/packing.h"
+#include "amdgpu/lds_packing.h"
 
 typedef struct {
     uint32_t function_count, kernel_count;

@@ -1,5 +1,6 @@
-// MessagePack in place. A library's notes come to megabytes that mostly pass through unchanged, so
-// values are stepped over and kept as bytes, and msgpack-c encodes only what is new.
+// Reads MessagePack in place, and writes small values. A library's metadata comes to megabytes that
+// mostly pass through unchanged, so values are stepped over and kept as bytes, and msgpack-c
+// encodes only what is new.
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,5 @@
-// Stepping through MessagePack without building it.
-#include "amdgpu/packed.h"
+// Steps through MessagePack values without building a tree of them.
+#include "amdgpu/message_pack.h"
 
 #include "base/diag.h"
 
@@ -93,12 +93,13 @@ static inline Head read_head(Task *task, Cursor *cursor) {
     return head;
 }
 
-// Counts the values that are still owed, so that depth costs nothing.
+// It counts the values that are still to come and does not recurse, so any depth of nesting is
+// safe.
 Str cursor_value(Task *task, Cursor *cursor) {
     const uint8_t *bytes = (const uint8_t *)cursor->section->data;
     size_t start = cursor->at, at = start, end = cursor->end;
     for (uint64_t owed = 1; owed; owed--) {
-        // The commonest forms, with room for the longest of them.
+        // The short forms are the commonest, and need no bounds check this far from the end.
         if (end - at > LONG_FORMS - FIXED_STRING && bytes[at] < LONG_FORMS) {
             unsigned first = bytes[at++];
             if (first >= FIXED_STRING)

@@ -1,9 +1,11 @@
-// The most widely shared variable goes first, each at the highest end so far among its kernels.
+// Packs LDS variables. The one that most kernels share goes first, and each goes at the highest end
+// so far among the kernels that reach it.
 //
-// Which kernels reach a variable is found for 64 variables at a time, as bits carried from their
-// users up to the kernels. A batch visits only the callers of its users, so private variables cost
-// next to nothing, and no walk is made for each kernel.
-#include "amdgpu/packing.h"
+// The costly part is to know which kernels reach a variable. That is found for 64 variables at a
+// time, as bits that are carried from their users up to the kernels. A batch visits only the
+// callers of its users, so private variables cost next to nothing, and no walk is made for each
+// kernel.
+#include "amdgpu/lds_packing.h"
 
 enum { BATCH = 64 };
 
