@@ -43,7 +43,7 @@ TASK_TEST(the_manual_holds_the_help) {
     Buffer help = options_help(task);
     Str page = file_read(task, PROJECT_DIR "/docs/options.md");
     if (!memmem(page.data, page.size, help.items, help.count))
-        fail_msg("docs/options.md is out of date: paste in the output of --help");
+        fail_msg("docs/options.md is out of date: run scripts/update-manual");
 }
 
 TASK_TEST(every_spelling_gives_the_value) {
