@@ -16,6 +16,7 @@ set(system_libraries elf z zstd iberty Threads::Threads)
 
 # What the linker and the assembler share.
 add_layer(amdgpu-ld-base-objects base target)
+target_sources(amdgpu-ld-base-objects PRIVATE system/linux.c)
 add_library(amdgpu-ld-base STATIC)
 target_link_libraries(amdgpu-ld-base PUBLIC amdgpu-ld-base-objects ${system_libraries})
 
@@ -39,11 +40,14 @@ target_link_options(amdgpu-ld-shared PRIVATE
 set_target_properties(amdgpu-ld-shared PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C
     VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-# The static library is one prelinked object, so that names such as `eval` stay its own.
+# The static library is one prelinked object, so that names such as `eval` stay its own. What only
+# the commands use is dropped.
 set(prelinked ${CMAKE_CURRENT_BINARY_DIR}/amdgpu-ld.o)
 add_custom_command(OUTPUT ${prelinked}
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${prelinked} ${library_objects} -liberty
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=amdgpu_* ${prelinked}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--gc-sections,--gc-keep-exported
+        -o ${prelinked} ${library_objects} -liberty
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=amdgpu_*
+        --strip-unneeded-symbol=getenv --strip-unneeded-symbol=sigaction ${prelinked}
     DEPENDS amdgpu-ld-objects amdgpu-ld-base-objects amdgpu-relocs ${library_objects}
     COMMAND_EXPAND_LISTS VERBATIM)
 add_library(amdgpu-ld-static STATIC ${prelinked})

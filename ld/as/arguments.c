@@ -1,4 +1,4 @@
-// The syntax after a mnemonic: sources with their modifiers, and the modifiers of the line.
+// Parses what follows a mnemonic: the operands with their modifiers, and those of the whole line.
 #include "as/expr.h"
 #include "as/floats.h"
 #include "as/isa.h"

@@ -1,4 +1,4 @@
-// One pass over the statements, then the fixups, then the object.
+// Assembles a text: one pass over its statements, then the fixups, then the object file.
 #include "as/control.h"
 #include "as/directives.h"
 #include "as/expr.h"

@@ -1,4 +1,4 @@
-// Constants in source fields: one of the inline values if possible, else the line's one literal.
+// Encodes a constant operand, as one of the processor's inline values or as the line's one literal.
 #include "as/expr.h"
 #include "as/floats.h"
 #include "as/isa.h"

@@ -1,4 +1,4 @@
-// Conditional assembly and included files.
+// Implements conditional assembly and included files.
 #include "as/control.h"
 
 #include "as/directives.h"
@@ -57,7 +57,7 @@ static Condition *innermost(Assembler *as, const char *directive) {
     return &as->conditions.items[as->conditions.count - 1];
 }
 
-// If the test is faulty no branch is taken, since their errors would be echoes.
+// If the test is faulty no branch is taken, since errors in them would only follow from this one.
 static void decide(Assembler *as, Condition *condition, int test) {
     condition->taken = true;
     condition->taken = condition->active = parse_test(as, test);

@@ -1,4 +1,4 @@
-// Directives that add bytes to the current section.
+// Implements the directives that add bytes to the current section.
 #include "as/control.h"
 #include "as/directives.h"
 #include "as/expr.h"

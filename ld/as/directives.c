@@ -1,4 +1,4 @@
-// Every directive as a row.
+// Lists every directive, with the function that carries it out.
 #include "as/directives.h"
 
 #include "as/control.h"

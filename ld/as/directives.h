@@ -6,7 +6,7 @@
 typedef void DirectiveFn(Assembler *as, int variant);
 
 void index_directives(Assembler *as);
-// False if there is none of that name.
+// False if there is no directive of that name.
 bool run_directive(Assembler *as, Str name);
 // Whether it only chooses the text to read, and so may stand inside any block.
 bool is_control_directive(const Assembler *as, Str name);

@@ -1,4 +1,4 @@
-// Fields to words: a packer for each format.
+// Packs an instruction's fields into words, with one function for each format.
 #include "as/isa.h"
 
 #include <inttypes.h>

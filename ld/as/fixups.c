@@ -1,4 +1,4 @@
-// From operands to numbers and relocation records. All arithmetic on a field is its row's.
+// Turns operands into numbers and relocation records. The arithmetic is that of relocs/.
 #include "as/fixups.h"
 
 #include "as/expr.h"
@@ -94,7 +94,7 @@ static bool goes_by_section(const Record *record) {
 
 static void store_addend(Assembler *as, const Fixup *fixup, const Record *record) {
     const amdgpu_reloc *row = record->row;
-    // The field of a .reloc is the user's, unless there is an addend to put in it.
+    // A .reloc leaves the field as the user wrote it, unless there is an addend to put in it.
     if (fixup->kind == FIXUP_RECORD && (!record->addend || !row->bytes))
         return;
     if (!range_fits(fixup->offset, row->bytes, fixup->section->bytes.count))
@@ -118,7 +118,7 @@ static void add_record(Assembler *as, const Fixup *fixup, const amdgpu_reloc *ro
     if (as->os_abi != ELFOSABI_AMDGPU_HSA)
         store_addend(as, fixup, &record);
     else if (fixup->kind == FIXUP_BRANCH)
-        amdgpu_reloc_store_addend(row, 0, field_of(fixup)); // Until it is linked, it spins.
+        amdgpu_reloc_store_addend(row, 0, field_of(fixup)); // Unlinked, it branches to itself.
     VEC_PUSH(as->task, fixup->section->records, record);
 }
 

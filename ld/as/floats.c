@@ -1,4 +1,4 @@
-// Decimal text to IEEE formats.
+// Converts decimal text to the IEEE floating-point formats.
 #include "as/floats.h"
 
 #include "as/lexer.h"

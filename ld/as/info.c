@@ -1,4 +1,4 @@
-// .amdgpu_info: what one function needs and calls, as records for the linker's call graph.
+// Implements .amdgpu_info, which records for the linker what one function needs and calls.
 #include "as/directives.h"
 #include "as/expr.h"
 #include "as/fixups.h"

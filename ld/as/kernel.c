@@ -1,4 +1,4 @@
-// .amdhsa_kernel: a block of settings that becomes a kernel descriptor.
+// Implements .amdhsa_kernel, a block of settings that becomes a kernel descriptor.
 #include "as/directives.h"
 #include "as/expr.h"
 #include "as/gpu.h"
@@ -85,7 +85,7 @@ static void store_registers(Assembler *as, KernelBlock *kernel) {
                    processor_vgpr_blocks(processor, wave_size, values[NEXT_FREE_VGPR]));
     unsigned extra = processor_extra_sgprs(
         processor, values[RESERVE_VCC], values[RESERVE_FLAT_SCRATCH], values[RESERVE_XNACK_MASK]);
-    // On these the reserved ones do not lie beyond those that code can name.
+    // On these processors the reserved SGPRs are among those that code can name.
     if ((design->generation < GFX8 || processor_has(processor, TRAIT_FIXED_SGPRS)) &&
         values[NEXT_FREE_SGPR] + extra > design->max_sgprs)
         as_fail(as, as->block, "too many SGPRs: %s has %u, and %u of them are reserved",

@@ -1,4 +1,4 @@
-// Text to tokens. A fault becomes a token too, so that skipped lines may hold anything.
+// Cuts text into tokens. Bad text becomes a token too, so that skipped lines may hold anything.
 #include "as/lexer.h"
 
 static bool is_digit(char c) {
@@ -144,7 +144,7 @@ static size_t skip_blanks(Str text, size_t at) {
         if (c == ' ' || c == '\t' || c == '\f' || c == '\v')
             at++;
         else if (c == '/' && char_at(text, at + 1) == '*' &&
-                 (close = memmem(text.data + at + 2, text.size - at - 2, "*/", 2)))
+                 (close = str_find(str_skip(text, at + 2), STR("*/"))))
             at = (size_t)(close - text.data) + 2;
         else
             return at;

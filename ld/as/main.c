@@ -1,4 +1,4 @@
-// amdgpu-as: llvm-mc's flags in, an object and messages out.
+// The command amdgpu-as, which takes llvm-mc's flags.
 #include "as/assemble.h"
 #include "base/diag.h"
 #include "base/file.h"
@@ -7,7 +7,6 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: amdgpu-as [options] [FILE]\n"
@@ -133,15 +132,16 @@ static void run(Task *task, void *arg) {
         return;
     }
     bool piped = text_equal(input, "-");
-    Str text = file_read(task, piped ? "/dev/stdin" : input), object;
+    Str text = piped ? file_read_standard_input(task) : file_read(task, input), object;
     if (!as_assemble(task, &command->options, piped ? "<stdin>" : input, text, &object))
         task_unwind(task);
-    if (text_equal(command->output, "-") && isatty(STDOUT_FILENO))
+    if (text_equal(command->output, "-") && system_is_terminal(system_stream(SYSTEM_STDOUT)))
         diag_fail(task, MSG_BAD_OPTION, "an object is not for a terminal; name a file with -o");
     outfile_save(task, command->output, object);
 }
 
 int main(int argc, char **argv) {
+    system_start_command(&argc, &argv);
     Job job;
     Task task;
     job_start(&job, &task, NULL);

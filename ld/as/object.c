@@ -1,4 +1,4 @@
-// Numbers the sections and symbols, builds their tables, and has libelf write the file.
+// Numbers the sections and symbols, builds their tables, and lays out the object file.
 //
 // The order is that of LLVM's objects: one string table for all names, each group before its first
 // member, each relocation section after its target, and the symbol table last.
@@ -8,18 +8,13 @@
 #include "as/report.h"
 #include "as/symbols.h"
 
-#include <errno.h>
-#include <libelf.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 // A section keeps its alignment in memory; in the file, more than this would only add padding.
 enum { STRTAB_INDEX = 1, MAX_FILE_ALIGN = 4096 };
 
 typedef struct {
     Elf64_Shdr header;
     const void *bytes;
-} Piece;
+} FileSection;
 
 typedef struct {
     Assembler *as;
@@ -29,7 +24,7 @@ typedef struct {
     IndexVec wide_indices; // One for each symbol: SHT_SYMTAB_SHNDX.
     bool needs_wide_indices;
     uint32_t first_global, symtab_index;
-    VEC(Piece) pieces; // From section 1.
+    VEC(FileSection) sections; // From section 1.
 } Writer;
 
 static uint32_t add_name(Writer *writer, const char *prefix, Str name) {
@@ -120,10 +115,10 @@ static void build_symbol_table(Writer *writer) {
     add_symbols(writer, false);
 }
 
-static void add_piece(Writer *writer, const char *prefix, Str name, Elf64_Shdr header,
-                      const void *bytes) {
+static void add_file_section(Writer *writer, const char *prefix, Str name, Elf64_Shdr header,
+                             const void *bytes) {
     header.sh_name = add_name(writer, prefix, name);
-    VEC_PUSH(writer->task, writer->pieces, (Piece){header, bytes});
+    VEC_PUSH(writer->task, writer->sections, (FileSection){header, bytes});
 }
 
 static void add_group(Writer *writer, const AsGroup *group) {
@@ -140,7 +135,7 @@ static void add_group(Writer *writer, const AsGroup *group) {
                          .sh_info = group->signature->index,
                          .sh_addralign = 4,
                          .sh_entsize = 4};
-    add_piece(writer, "", STR(".group"), header, words.items);
+    add_file_section(writer, "", STR(".group"), header, words.items);
 }
 
 static void add_records(Writer *writer, const AsSection *section) {
@@ -159,7 +154,7 @@ static void add_records(Writer *writer, const AsSection *section) {
                          .sh_info = section->index,
                          .sh_addralign = 8,
                          .sh_entsize = size};
-    add_piece(writer, rela ? ".rela" : ".rel", section->name, header, bytes.items);
+    add_file_section(writer, rela ? ".rela" : ".rel", section->name, header, bytes.items);
 }
 
 static void add_section(Writer *writer, const AsSection *section) {
@@ -175,7 +170,7 @@ static void add_section(Writer *writer, const AsSection *section) {
                          .sh_link = linked ? linked->section->index : 0,
                          .sh_addralign = section->align,
                          .sh_entsize = section->entry_size};
-    add_piece(writer, "", section->name, header, section->bytes.items);
+    add_file_section(writer, "", section->name, header, section->bytes.items);
     if (section->records.count)
         add_records(writer, section);
 }
@@ -193,7 +188,7 @@ static void add_addrsig(Writer *writer) {
                          .sh_size = bytes.count,
                          .sh_link = writer->symtab_index,
                          .sh_addralign = 1};
-    add_piece(writer, "", STR(".llvm_addrsig"), header, bytes.items);
+    add_file_section(writer, "", STR(".llvm_addrsig"), header, bytes.items);
 }
 
 static void add_symbol_sections(Writer *writer) {
@@ -204,86 +199,48 @@ static void add_symbol_sections(Writer *writer) {
                         .sh_info = writer->first_global,
                         .sh_addralign = 8,
                         .sh_entsize = sizeof(Elf64_Sym)};
-    add_piece(writer, "", STR(".symtab"), table, writer->symbols.items);
+    add_file_section(writer, "", STR(".symtab"), table, writer->symbols.items);
     Elf64_Shdr wide = {.sh_type = SHT_SYMTAB_SHNDX,
                        .sh_size = 4 * count,
                        .sh_link = writer->symtab_index,
                        .sh_addralign = 4,
                        .sh_entsize = 4};
     if (writer->needs_wide_indices)
-        add_piece(writer, "", STR(".symtab_shndx"), wide, writer->wide_indices.items);
+        add_file_section(writer, "", STR(".symtab_shndx"), wide, writer->wide_indices.items);
 }
 
-// libelf writes only to a descriptor, so it gets one that is backed by memory.
-typedef struct {
-    Elf *elf;
-    int fd;
-    bool is_open;
-} Scratch;
-
-static void release_scratch(void *state) {
-    Scratch *scratch = state;
-    elf_end(scratch->elf);
-    if (scratch->is_open)
-        close(scratch->fd);
-    *scratch = (Scratch){0};
-}
-
-static void *checked(Writer *writer, void *result) {
-    if (!result)
-        diag_fail(writer->task, MSG_CANNOT_WRITE, "cannot build the object: %s", elf_errmsg(-1));
-    return result;
-}
-
-static _Noreturn void fail_system(Writer *writer) {
-    diag_fail(writer->task, MSG_CANNOT_WRITE, "cannot build the object: %s",
-              diag_strerror(writer->task, errno));
-}
-
-// Returns the offset after the piece.
-static uint64_t give_piece(Writer *writer, Elf *elf, const Piece *piece, uint64_t offset) {
-    Elf_Scn *section = checked(writer, elf_newscn(elf));
-    Elf64_Shdr *header = checked(writer, elf64_getshdr(section));
-    *header = piece->header;
-    header->sh_offset = align_up(offset, min_u64(header->sh_addralign, MAX_FILE_ALIGN));
-    if (header->sh_type == SHT_NOBITS || !header->sh_size)
-        return header->sh_offset;
-    Elf_Data *data = checked(writer, elf_newdata(section));
-    *data = (Elf_Data){(void *)piece->bytes, ELF_T_BYTE, EV_CURRENT, header->sh_size, 0, 1};
-    return header->sh_offset + header->sh_size;
-}
-
-static Str write_pieces(Writer *writer) {
+static Str lay_out_file(Writer *writer) {
+    uint64_t offset = sizeof(Elf64_Ehdr), count = writer->sections.count + 1;
+    VEC_EACH (section, writer->sections) {
+        Elf64_Shdr *header = &section->header;
+        offset = header->sh_offset =
+            align_up(offset, min_u64(header->sh_addralign, MAX_FILE_ALIGN));
+        offset += header->sh_type == SHT_NOBITS ? 0 : header->sh_size;
+    }
     const Assembler *as = writer->as;
-    Scratch *scratch = task_defer(writer->task, release_scratch, sizeof(Scratch));
-    scratch->fd = memfd_create("object", MFD_CLOEXEC);
-    if (!(scratch->is_open = scratch->fd >= 0))
-        fail_system(writer);
-    elf_version(EV_CURRENT);
-    Elf *elf = scratch->elf = checked(writer, elf_begin(scratch->fd, ELF_C_WRITE, NULL));
-    elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT | ELF_F_PERMISSIVE);
-
     Target target = target_make(as->os_abi, as->code_object_version, as->target_id);
-    Elf64_Ehdr *header = checked(writer, elf64_newehdr(elf));
-    header->e_ident[EI_DATA] = ELFDATA2LSB;
-    header->e_ident[EI_OSABI] = target.os_abi;
-    header->e_ident[EI_ABIVERSION] = target.abi_version;
-    header->e_type = ET_REL;
-    header->e_machine = EM_AMDGPU;
-    header->e_version = EV_CURRENT;
-    header->e_flags = target.flags;
-    header->e_shstrndx = STRTAB_INDEX;
-    uint64_t offset = sizeof *header;
-    VEC_EACH (piece, writer->pieces)
-        offset = give_piece(writer, elf, piece, offset);
-    header->e_shoff = align_up(offset, 8);
-
-    int64_t size = elf_update(elf, ELF_C_WRITE);
-    char *bytes = checked(writer, size < 0 ? NULL : RAW_ARRAY(writer->task, char, (size_t)size));
-    if (pread(scratch->fd, bytes, (size_t)size, 0) != size)
-        fail_system(writer);
-    release_scratch(scratch);
-    return (Str){bytes, (size_t)size};
+    Elf64_Ehdr header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+                                     EV_CURRENT, target.os_abi, target.abi_version},
+                         .e_type = ET_REL,
+                         .e_machine = EM_AMDGPU,
+                         .e_version = EV_CURRENT,
+                         .e_shoff = align_up(offset, 8),
+                         .e_flags = target.flags,
+                         .e_ehsize = sizeof header,
+                         .e_shentsize = sizeof(Elf64_Shdr),
+                         .e_shnum = count < SHN_LORESERVE ? (uint16_t)count : 0,
+                         .e_shstrndx = STRTAB_INDEX};
+    size_t size = header.e_shoff + count * sizeof(Elf64_Shdr);
+    char *bytes = arena_zeroed(writer->task, size, 1, _Alignof(Elf64_Shdr));
+    memcpy(bytes, &header, sizeof header);
+    Elf64_Shdr *table = (Elf64_Shdr *)(bytes + header.e_shoff);
+    table->sh_size = header.e_shnum ? 0 : count; // A count that e_shnum cannot hold goes here.
+    VEC_EACH (section, writer->sections) {
+        *++table = section->header;
+        if (table->sh_type != SHT_NOBITS && table->sh_size)
+            memcpy(bytes + table->sh_offset, section->bytes, table->sh_size);
+    }
+    return (Str){bytes, size};
 }
 
 Str write_object(Assembler *as) {
@@ -291,14 +248,14 @@ Str write_object(Assembler *as) {
     add_name(&writer, "", STR(""));
     number_sections(&writer);
     build_symbol_table(&writer);
-    add_piece(&writer, "", STR(".strtab"), (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1},
-              NULL);
+    add_file_section(&writer, "", STR(".strtab"),
+                     (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1}, NULL);
     VEC_EACH (section, as->sections)
         add_section(&writer, *section);
     if (as->has_addrsig)
         add_addrsig(&writer);
     add_symbol_sections(&writer);
-    writer.pieces.items[0].header.sh_size = writer.names.count;
-    writer.pieces.items[0].bytes = writer.names.items;
-    return write_pieces(&writer);
+    writer.sections.items[0].header.sh_size = writer.names.count;
+    writer.sections.items[0].bytes = writer.names.items;
+    return lay_out_file(&writer);
 }

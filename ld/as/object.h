@@ -3,5 +3,5 @@
 
 #include "as/state.h"
 
-// Its bytes, in the arena.
+// Returns the bytes of the object file, in the arena.
 Str write_object(Assembler *as);

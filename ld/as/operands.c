@@ -1,4 +1,4 @@
-// Every kind of operand as a row: its registers, its immediates, its type, and its encoder.
+// Lists every kind of operand, with its registers, its immediates, its type and its encoder.
 #include "as/expr.h"
 #include "as/isa.h"
 

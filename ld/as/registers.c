@@ -1,4 +1,4 @@
-// Registers by name, number and range, and the symbols that count them.
+// Parses registers by name, number and range, and keeps the symbols that count them.
 #include "as/expr.h"
 #include "as/isa.h"
 #include "as/symbols.h"

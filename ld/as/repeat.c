@@ -1,4 +1,4 @@
-// .rept, .irp and macros: each copies the lines of its body into a new text, replacing parameters.
+// Implements .rept, .irp and macros. Each copies its body to a new text, replacing parameters.
 #include "as/control.h"
 #include "as/directives.h"
 #include "as/expr.h"

@@ -1,4 +1,4 @@
-// Errors and warnings, shown at the line that the user wrote even when a copy of it was read.
+// Reports errors and warnings at the line that the user wrote, even if a macro has copied it.
 #include "as/report.h"
 
 size_t line_after(Str text, size_t offset) {

@@ -1,4 +1,4 @@
-// Sections and groups, and the directives that choose the current one.
+// Keeps the sections and groups, and implements the directives that choose the current section.
 #include "as/sections.h"
 
 #include "as/directives.h"

@@ -1,4 +1,4 @@
-// Symbols, and the directives that define and describe them.
+// Keeps the symbols, and implements the directives that define and describe them.
 #include "as/symbols.h"
 
 #include "as/directives.h"

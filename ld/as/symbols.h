@@ -3,7 +3,7 @@
 
 #include "as/state.h"
 
-// One that no name finds.
+// Makes a symbol that cannot be looked up by its name.
 AsSymbol *symbol_create(Assembler *as, Str name, Place place);
 // Makes it, undefined, if it is new.
 AsSymbol *symbol_named(Assembler *as, Str name, Place place);

@@ -1,4 +1,4 @@
-// The triple, the processor and its features.
+// Works out the triple, the processor and its features, from options and directives.
 #include "as/directives.h"
 #include "as/expr.h"
 #include "as/gpu.h"

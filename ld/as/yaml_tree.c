@@ -1,4 +1,4 @@
-// libyaml's events to a tree. A plain scalar takes the type that its text suggests.
+// Builds a tree from libyaml's events. A plain scalar takes the type that its text suggests.
 #include "as/yaml_tree.h"
 
 #include "as/lexer.h"

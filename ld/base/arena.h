@@ -1,4 +1,5 @@
-// Bump allocation. Memory lives until the job is reset; running out of it unwinds the task.
+// Each task allocates from its own arena, by moving a pointer. Nothing is freed singly: memory
+// lives until the job is reset. Running out of it unwinds the task, so no result is ever null.
 #pragma once
 
 #include "base/str.h"

@@ -1,4 +1,5 @@
-// Formatting and escaping into buffers.
+// Adds formatted and escaped text to buffers. This is the one place that knows which characters a
+// terminal might act on.
 #include "base/buffer.h"
 
 #include <stdio.h>
@@ -67,23 +68,37 @@ static size_t printable_length(Str text) {
     return is_c1_control ? 0 : length;
 }
 
-// Whether all eight bytes are in ' ' to '~': only then does neither sum reach a top bit.
+// Whether all eight bytes are in ' ' to '~'. Any other byte has its top bit set, or sets it when 1
+// is added or ' ' is subtracted.
 static bool is_plain_ascii(uint64_t bytes) {
     const uint64_t ones = 0x0101010101010101;
     return !((bytes | (bytes + ones) | (bytes - ' ' * ones)) & 0x80 * ones);
 }
 
+size_t printable_prefix(Str text) {
+    size_t size = 0, length;
+    while (text.size - size >= 8 && is_plain_ascii(load64(text.data + size)))
+        size += 8;
+    while (size < text.size && (length = printable_length(str_skip(text, size))))
+        size += length;
+    return size;
+}
+
+bool str_has_control(Str text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\t' ||
+            (utf8_length(str_skip(text, i)) && !printable_length(str_skip(text, i))))
+            return true;
+    return false;
+}
+
 void buffer_add_printable(Task *task, Buffer *buffer, Str text) {
     while (text.size) {
-        size_t run = 0, length;
-        while (text.size - run >= 8 && is_plain_ascii(load64(text.data + run)))
-            run += 8;
-        while (run < text.size && (length = printable_length(str_skip(text, run))))
-            run += length;
-        buffer_add(task, buffer, text.data, run);
-        if (run < text.size)
-            buffer_printf(task, buffer, "\\x%02x", (uint8_t)text.data[run++]);
-        text = str_skip(text, run);
+        size_t size = printable_prefix(text);
+        buffer_add(task, buffer, text.data, size);
+        if (size < text.size)
+            buffer_printf(task, buffer, "\\x%02x", (uint8_t)text.data[size++]);
+        text = str_skip(text, size);
     }
 }
 

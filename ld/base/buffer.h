@@ -14,7 +14,11 @@ void buffer_printf(Task *task, Buffer *buffer, const char *format, ...) PRINTF_L
 void buffer_vprintf(Task *task, Buffer *buffer, const char *format, va_list args)
     __attribute__((format(printf, 3, 0)));
 
-// Users' text for a terminal or a report: control characters other than tab become \xNN.
+// How many bytes come before the first that is not UTF-8, or is a control character other than tab.
+size_t printable_prefix(Str text);
+// Tab counts as one here, and bytes that are not UTF-8 do not.
+bool str_has_control(Str text);
+// Users' text for a terminal or a report: each byte that is not printable becomes \xNN.
 void buffer_add_printable(Task *task, Buffer *buffer, Str text);
 // A JSON string with its quotes. Bytes that are not UTF-8 become U+FFFD.
 void buffer_add_json(Task *task, Buffer *buffer, Str text);

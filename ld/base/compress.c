@@ -1,4 +1,5 @@
-// Both libraries call malloc themselves; no failure may unwind while they hold memory.
+// Compresses and inflates with zlib and zstd. Both libraries call malloc themselves, so no failure
+// may unwind while they hold memory.
 #include "base/compress.h"
 
 #include "base/diag.h"
@@ -31,7 +32,10 @@ Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *w
     const char *cause = NULL;
     size_t produced = size;
     if (codec == CODEC_ZLIB) {
-        int status = uncompress((Bytef *)plain, &produced, (const Bytef *)packed.data, packed.size);
+        uLongf count = (uLongf)size; // It has 32 bits on Windows.
+        int status = uncompress((Bytef *)plain, &count, (const Bytef *)packed.data,
+                                (uLong)min_u64(packed.size, (uLong)-1));
+        produced = count;
         if (status == Z_MEM_ERROR)
             task_out_of_memory(task);
         cause = status == Z_OK ? NULL : zError(status);
@@ -60,7 +64,7 @@ static size_t deflate_block(Task *task, int level, Str plain, bool is_last, void
 
 Str compress_block(Task *task, Codec codec, int level, Str plain, bool is_last) {
     // The bound is for a finished stream; a flush marker is a few bytes more.
-    size_t room = max_u64(compressBound(plain.size), ZSTD_compressBound(plain.size)) + 16;
+    size_t room = max_u64(compressBound((uLong)plain.size), ZSTD_compressBound(plain.size)) + 16;
     char *packed = arena_scratch(task, room);
     size_t size = codec == CODEC_ZLIB ? deflate_block(task, level, plain, is_last, packed, room)
                                       : ZSTD_compress(packed, room, plain.data, plain.size, level);

@@ -1,7 +1,5 @@
-// Through libiberty's callback interface, which allocates nothing, for all but the plainest names.
+// Demangles C++ names with libiberty, through its callback interface, which allocates nothing.
 #include "base/demangle.h"
-
-#include "base/demangle_quick.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -25,11 +23,10 @@ static void collect(const char *piece, size_t size, void *arg) {
 }
 
 static bool run_demangler(const char *mangled, Str suffix, Collector *collector) {
-    collector->size = demangle_quick(mangled, collector->text, MAX_DEMANGLED);
+    collector->size = 0;
     if (setjmp(collector->overflow))
         return false;
-    if (!collector->size &&
-        !cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, collect, collector))
+    if (!cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, collect, collector))
         return false;
     collect(suffix.data, suffix.size, collector);
     return true;

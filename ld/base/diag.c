@@ -1,5 +1,7 @@
-// Recording messages.
+// Records errors, warnings and requested text in the task that raises them.
 #include "base/diag.h"
+
+#include "system/system.h"
 
 void diag_append(Task *task, Message *message) {
     message->next = NULL;
@@ -53,7 +55,7 @@ void diag_text(Task *task, MessageId id, Buffer text) {
 
 const char *diag_strerror(Task *task, int error) {
     char room[128];
-    return arena_copy(task, str_of(strerror_r(error, room, sizeof room)));
+    return arena_copy(task, str_of(system_error_text(error, room, sizeof room)));
 }
 
 Message *diag_take(Task *task) {

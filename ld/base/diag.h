@@ -1,4 +1,4 @@
-// Messages as data. They wait in their task until the driver takes them.
+// Errors, warnings and requested text are records, which wait in their task for the driver.
 //
 // An `id` is a row of message_ids.h. A text gives the place, the cause with its numbers and,
 // in a note, the remedy. Control characters in it are escaped, so it may hold any user's name.

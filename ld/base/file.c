@@ -1,22 +1,18 @@
-// Large files are mapped, because clearing fresh memory to read them into costs more. Small ones
-// are read, and so are most once there are many: a process may have only 65,530 mappings.
+// Brings input files into memory.
+//
+// A large file is mapped, because clearing fresh memory to read it into costs more. A small one is
+// read, and so are most once there are many: Linux gives a process only 65,530 mappings.
 #include "base/file.h"
 
 #include "base/diag.h"
-#include "base/parallel.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MAP_FROM = 80 << 10,
     MANY_MAPPINGS = 16384,
     MAP_FROM_WHEN_MANY = 1 << 20,
     STREAM_STEP = 64 << 10,
-    BYTES_PER_RELEASE = 4 << 20,
 };
 
 // A device such as /dev/zero never ends.
@@ -29,45 +25,33 @@ struct Mapping {
 };
 
 typedef struct {
-    int fd;
-    int error;
-    Str contents;
+    OpenFile file;
     PartReader *reader;
     void *arg;
+    int error;
+    Str contents;
 } Reading;
 
 static void unmap(void *state) {
     Mapping *mapping = state;
     if (mapping->address)
-        munmap(mapping->address, mapping->size);
+        system_unmap(mapping->address, mapping->size);
+    mapping->address = NULL;
 }
 
-static int map_file(Task *task, Reading *reading, size_t size) {
+static int map_file(Task *task, Reading *reading) {
     Mapping *mapping = task_defer(task, unmap, sizeof *mapping);
-    void *address = mmap(NULL, size, PROT_READ, MAP_PRIVATE, reading->fd, 0);
-    if (address == MAP_FAILED)
-        return errno;
+    mapping->size = reading->file.stamp.size;
+    int error = system_map(reading->file.handle, mapping->size, false, &mapping->address);
+    if (error)
+        return error;
     Job *job = task->job;
     pthread_mutex_lock(&job->lock);
-    *mapping = (Mapping){address, size, job->mappings};
+    mapping->next = job->mappings;
     job->mappings = mapping;
     job->mapping_count++;
     pthread_mutex_unlock(&job->lock);
-    reading->contents = (Str){address, size};
-    return 0;
-}
-
-// Stops early at the end of the file.
-static int read_up_to(int fd, char *to, size_t size, size_t *done) {
-    for (*done = 0; *done < size;) {
-        ssize_t count = read(fd, to + *done, size - *done);
-        if (count == 0)
-            break;
-        if (count > 0)
-            *done += (size_t)count;
-        else if (errno != EINTR)
-            return errno;
-    }
+    reading->contents = (Str){mapping->address, mapping->size};
     return 0;
 }
 
@@ -77,7 +61,8 @@ static int read_stream(Task *task, Reading *reading) {
         if (buffer.count >= max_stream_size)
             return EFBIG;
         VEC_RESERVE(task, buffer, STREAM_STEP);
-        int error = read_up_to(reading->fd, buffer.items + buffer.count, STREAM_STEP, &done);
+        int error = system_read(reading->file.handle, SYSTEM_IN_ORDER, buffer.items + buffer.count,
+                                STREAM_STEP, &done);
         if (error)
             return error;
     }
@@ -85,47 +70,36 @@ static int read_stream(Task *task, Reading *reading) {
     return 0;
 }
 
-static FileStamp stamp_of(const struct stat *status) {
-    return (FileStamp){status->st_dev, status->st_ino, (uint64_t)status->st_size,
-                       (uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec};
-}
-
 bool file_read_at(const OpenFile *file, uint64_t offset, void *to, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pread(file->fd, (char *)to + done, size - done, (off_t)(offset + done));
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return false;
-    }
-    return true;
+    size_t done;
+    return system_read(file->handle, offset, to, size, &done) == 0 && done == size;
 }
 
 static void read_open_file(Task *task, void *arg) {
     Reading *reading = arg;
-    struct stat status;
-    if (fstat(reading->fd, &status) != 0) {
-        reading->error = errno;
-    } else if (!S_ISREG(status.st_mode)) {
+    OpenFile *file = &reading->file;
+    FileStatus status;
+    if ((reading->error = system_status(file->handle, &status)))
+        return;
+    file->stamp = status.stamp;
+    size_t size = status.stamp.size;
+    if (status.type != SYSTEM_REGULAR) {
         reading->error = read_stream(task, reading);
-    } else if (status.st_size >=
-               (task->job->mapping_count < MANY_MAPPINGS ? MAP_FROM : MAP_FROM_WHEN_MANY)) {
-        reading->error = map_file(task, reading, (size_t)status.st_size);
-    } else if (!reading->reader ||
-               !reading->reader(task, &(OpenFile){reading->fd, stamp_of(&status)}, reading->arg)) {
-        char *bytes = arena_alloc(task, (size_t)status.st_size, CACHE_LINE);
+    } else if (size >= (task->job->mapping_count < MANY_MAPPINGS ? MAP_FROM : MAP_FROM_WHEN_MANY)) {
+        reading->error = map_file(task, reading);
+    } else if (!reading->reader || !reading->reader(task, file, reading->arg)) {
+        char *bytes = arena_alloc(task, size, CACHE_LINE);
         reading->contents.data = bytes;
-        reading->error =
-            read_up_to(reading->fd, bytes, (size_t)status.st_size, &reading->contents.size);
+        reading->error = system_read(file->handle, 0, bytes, size, &reading->contents.size);
     }
 }
 
 static int read_path(Task *task, const char *path, Reading *reading) {
-    reading->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (reading->fd < 0)
-        return errno;
+    int error = system_open(path, SYSTEM_READ, false, &reading->file.handle);
+    if (error)
+        return error;
     bool finished = task_run(task, read_open_file, reading);
-    close(reading->fd);
+    system_close(reading->file.handle);
     if (!finished)
         task_unwind(task);
     if (reading->error == ENOMEM)
@@ -141,15 +115,14 @@ int file_try_read(Task *task, const char *path, Str *contents) {
     return error;
 }
 
-static _Noreturn void reject(Task *task, const char *path, int error) {
-    diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", path, diag_strerror(task, error));
+static void check_error(Task *task, const char *path, int error) {
+    if (error)
+        diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", path, diag_strerror(task, error));
 }
 
 Str file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg) {
     Reading reading = {.reader = reader, .arg = arg};
-    int error = read_path(task, path, &reading);
-    if (error)
-        reject(task, path, error);
+    check_error(task, path, read_path(task, path, &reading));
     return reading.contents;
 }
 
@@ -157,92 +130,83 @@ Str file_read(Task *task, const char *path) {
     return file_read_or_offer(task, path, NULL, NULL);
 }
 
+Str file_read_standard_input(Task *task) {
+    Reading reading = {{system_stream(SYSTEM_STDIN)}};
+    check_error(task, "standard input", read_stream(task, &reading));
+    return reading.contents;
+}
+
 void file_read_again(Task *task, const char *path, const FileStamp *stamp, uint64_t offset,
                      void *to, size_t size) {
-    OpenFile file = {open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    if (file.fd < 0)
-        reject(task, path, errno);
-    errno = 0;
-    bool is_read = file_read_at(&file, offset, to, size);
-    int error = is_read ? 0 : errno;
+    SystemFile file;
+    check_error(task, path, system_open(path, SYSTEM_READ_AT_ONCE, false, &file));
+    size_t done;
+    FileStatus status;
+    int error = system_read(file, offset, to, size, &done);
     // After the read, so that a change in the middle of it shows too.
-    struct stat status;
-    if (fstat(file.fd, &status) == 0)
-        file.stamp = stamp_of(&status);
-    close(file.fd);
-    if (error)
-        reject(task, path, error);
-    if (!is_read || memcmp(&file.stamp, stamp, sizeof *stamp) != 0)
+    if (!error)
+        error = system_status(file, &status);
+    system_close(file);
+    check_error(task, path, error);
+    if (done != size || memcmp(&status.stamp, stamp, sizeof *stamp) != 0)
         diag_fail(task, MSG_CANNOT_OPEN,
                   "%s changed while it was being linked; link again when it is complete", path);
 }
 
-typedef VEC(Mapping) MappingVec;
-
-static int compare_addresses(const void *left, const void *right) {
-    return compare_u64((uintptr_t)((const Mapping *)left)->address,
-                       (uintptr_t)((const Mapping *)right)->address);
-}
-
-// Files that were mapped one after the other are mostly neighbours.
-static MappingVec joined_mappings(Task *task) {
-    size_t page = (size_t)getpagesize(), count = 0;
-    MappingVec ranges = {0};
-    VEC_RESERVE(task, ranges, task->job->mapping_count);
-    for (const Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
-        VEC_PUSH(task, ranges, (Mapping){mapping->address, align_up(mapping->size, page)});
-    VEC_SORT(ranges, compare_addresses);
-    VEC_EACH (range, ranges) {
-        Mapping *last = count ? &ranges.items[count - 1] : NULL;
-        if (last && last->address + last->size == range->address)
-            last->size += range->size;
-        else
-            ranges.items[count++] = *range;
-    }
-    ranges.count = count;
-    return ranges;
-}
-
-static void drop_pages(Task *task, void *arg, size_t item) {
-    (void)task;
-    const Mapping *range = &((const MappingVec *)arg)->items[item];
-    madvise(range->address, range->size, MADV_DONTNEED);
-}
-
-// munmap holds a lock of the whole process, but threads can drop the pages side by side first.
 void file_release_all(Task *task) {
-    Job *job = task->job;
-    if (!job->mappings)
-        return;
-    MappingVec ranges = joined_mappings(task), shares = {0};
-    VEC_EACH (range, ranges)
-        for (size_t at = 0; job->pool && at < range->size; at += BYTES_PER_RELEASE)
-            VEC_PUSH(task, shares,
-                     (Mapping){range->address + at, min_u64(BYTES_PER_RELEASE, range->size - at)});
-    parallel_for(task, shares.count, shares.count * BYTES_PER_RELEASE / 16, drop_pages, &shares);
-    VEC_EACH (range, ranges)
-        unmap(range);
-    for (; job->mappings; job->mappings = job->mappings->next)
-        job->mappings->address = NULL;
-    job->mapping_count = 0;
+    for (Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
+        unmap(mapping);
 }
 
 bool file_exists(const char *path) {
-    return access(path, F_OK) == 0;
+    FileStatus status;
+    return system_path_status(path, &status) == 0;
+}
+
+bool file_is_pipe(const char *path) {
+    FileStatus status;
+    return system_path_status(path, &status) == 0 && status.type == SYSTEM_PIPE;
+}
+
+// A parent that cannot be made shows in the error of the directory itself.
+void file_make_directories(Task *task, const char *path) {
+    char *parent = arena_copy(task, str_of(path));
+    for (size_t i = 0; path[i]; parent[i] = path[i], i++) {
+        parent[i] = '\0';
+        if (i > 0 && path_is_separator(path[i]))
+            system_make_directory(parent);
+    }
+    FileStatus status;
+    int error = system_make_directory(path);
+    if (error && (system_path_status(path, &status) != 0 || status.type != SYSTEM_DIRECTORY))
+        diag_fail(task, MSG_CANNOT_WRITE, "cannot make the directory %s: %s", path,
+                  diag_strerror(task, error));
+}
+
+bool path_is_separator(char c) {
+    return c == '/' || (system_is_windows && c == '\\');
+}
+
+// The size of a leading "C:".
+static size_t drive_size(const char *path) {
+    return system_is_windows && (unsigned)((path[0] | 0x20) - 'a') < 26 && path[1] == ':' ? 2 : 0;
+}
+
+bool path_is_absolute(const char *path) {
+    return path_is_separator(path[0]) || drive_size(path);
 }
 
 const char *path_join(Task *task, Str dir, const char *name) {
-    if (name[0] == '/' || dir.size == 0)
+    if (path_is_absolute(name) || dir.size == 0)
         return name;
-    Buffer path = {0};
-    buffer_add(task, &path, dir.data, dir.size);
-    if (!str_ends_with(dir, STR("/")))
-        VEC_PUSH(task, path, '/');
-    buffer_add_text(task, &path, name);
-    return buffer_text(task, &path);
+    bool is_joined =
+        path_is_separator(dir.data[dir.size - 1]) || (dir.size == 2 && drive_size(dir.data));
+    return text_printf(task, "%.*s%s%s", STR_ARG(dir), is_joined ? "" : "/", name);
 }
 
 Str path_directory(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return (Str){path, slash ? (size_t)(slash + 1 - path) : 0};
+    size_t size = strlen(path);
+    while (size > drive_size(path) && !path_is_separator(path[size - 1]))
+        size--;
+    return (Str){path, size};
 }

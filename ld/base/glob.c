@@ -1,4 +1,4 @@
-// Nearly every pattern is a name or a prefix; only the rest needs fnmatch.
+// Matches a name against one wildcard pattern. Nearly every pattern is a name or a prefix.
 #include "base/glob.h"
 
 #include <fnmatch.h>

@@ -1,3 +1,5 @@
+// Finds the globs that match a name without trying them all.
+//
 // A name that matches a glob holds every run of literal characters in it. So each glob is filed
 // under a gram, a few such characters in a row, and a name tries only the globs filed under its
 // own grams. The gram is the one that the fewest other globs have: mangled names share long

@@ -1,4 +1,4 @@
-// The hash of every table that the linker keeps for itself.
+// The hash function of the linker's own tables. Those in the output use the ABI's functions.
 #pragma once
 
 #include "base/str.h"

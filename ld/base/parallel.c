@@ -1,23 +1,22 @@
-// A pool that starts at the first large loop. The caller works too, so a loop is finished even if
-// no thread can start.
+// Runs the items of a loop on a pool of threads, which starts at the first loop that is worth it.
+// The caller works too, so a loop is finished even if no thread can start.
 #include "base/parallel.h"
 
 #include "base/diag.h"
-
-#include <sched.h>
-#include <signal.h>
+#include "system/system.h"
 
 enum {
     COST_TO_START = 1000000, // Several times the cost of a first thread and its arena.
     COST_TO_WAKE = 60000,
-    BATCHES_PER_THREAD = 32,
+    CLAIMS_PER_THREAD = 32,
     WORKER_STACK = 1 << 20,
 };
 
 typedef struct {
     ItemFn *fn;
     void *arg;
-    size_t count, batch;
+    size_t count;
+    size_t items_per_claim; // How many a thread takes at a time.
     atomic_size_t next;
     atomic_bool failed;
 } Loop;
@@ -34,8 +33,7 @@ struct Pool {
     Loop *loop;          // Null between loops.
     uint64_t generation; // Counts loops, so that a worker joins each once.
     unsigned busy;
-    bool stopping, starts_elsewhere;
-    cpu_set_t cpus; // Where the caller may run.
+    bool stopping;
     unsigned worker_count;
     Worker *workers;
 };
@@ -51,13 +49,13 @@ static void run_items(Task *task, void *arg) {
     Loop *loop = cursor->loop;
     while (!task->job->out_of_memory) {
         if (cursor->at == cursor->end) {
-            cursor->at = atomic_fetch_add(&loop->next, loop->batch);
+            cursor->at = atomic_fetch_add(&loop->next, loop->items_per_claim);
             if (cursor->at >= loop->count)
                 return;
-            cursor->end = min_u64(cursor->at + loop->batch, loop->count);
+            cursor->end = min_u64(cursor->at + loop->items_per_claim, loop->count);
         }
         size_t item = cursor->at++;
-        if (loop->batch < loop->count)
+        if (loop->items_per_claim < loop->count)
             task->item = item;
         loop->fn(task, loop->arg, item);
     }
@@ -77,8 +75,6 @@ static void *serve(void *arg) {
     Worker *worker = arg;
     Pool *pool = worker->pool;
     uint64_t seen = 0;
-    if (pool->starts_elsewhere)
-        sched_setaffinity(0, sizeof pool->cpus, &pool->cpus);
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         if (!pool->loop || seen == pool->generation) {
@@ -98,43 +94,18 @@ static void *serve(void *arg) {
     return NULL;
 }
 
-// A new thread may be queued behind its creator for milliseconds while other CPUs idle. So workers
-// start on those, and then take back the whole set.
-static void start_elsewhere(Pool *pool, pthread_attr_t *attributes) {
-    int here = sched_getcpu();
-    if (here < 0 || sched_getaffinity(0, sizeof pool->cpus, &pool->cpus) != 0)
-        return;
-    cpu_set_t others = pool->cpus;
-    CPU_CLR((size_t)here, &others);
-    pool->starts_elsewhere = CPU_COUNT(&others) > 0 &&
-                             pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
-}
-
 static void start_pool(Task *task) {
     Job *job = task->job;
     Pool *pool = NEW(task, Pool);
     *pool = (Pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
                    .workers = NEW_ARRAY(task, Worker, job->threads - 1)};
     job->pool = pool;
-
-    // Workers inherit this mask, so the host's signals keep going to the host's threads.
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK);
-    if (job->may_set_affinity)
-        start_elsewhere(pool, &attributes);
-
     for (; pool->worker_count < job->threads - 1; pool->worker_count++) {
         Worker *worker = &pool->workers[pool->worker_count];
         *worker = (Worker){.task = {.job = job}, .pool = pool};
-        if (pthread_create(&worker->thread, &attributes, serve, worker) != 0)
+        if (system_start_thread(&worker->thread, WORKER_STACK, serve, worker) != 0)
             break;
     }
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 // Each list is in item order already, and an item's messages are all in one of them.
@@ -158,7 +129,8 @@ static void append_messages(Task *task, Message *messages) {
     }
 }
 
-static void share(Task *task, Pool *pool, Loop *loop) {
+// The caller's earlier messages are set aside while those of the loop are put in order.
+static void run_on_pool(Task *task, Pool *pool, Loop *loop) {
     Message *earlier = diag_take(task);
     pthread_mutex_lock(&pool->lock);
     pool->loop = loop;
@@ -192,12 +164,12 @@ void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg
     if (count == 0)
         return;
     Job *job = task->job;
-    Loop loop = {.fn = fn, .arg = arg, .count = count, .batch = count};
+    Loop loop = {.fn = fn, .arg = arg, .count = count, .items_per_claim = count};
     if (is_worth_threads(task, count, cost)) {
         if (!job->pool)
             start_pool(task);
-        loop.batch = max_u64(count / ((size_t)job->threads * BATCHES_PER_THREAD), 1);
-        share(task, job->pool, &loop);
+        loop.items_per_claim = max_u64(count / ((size_t)job->threads * CLAIMS_PER_THREAD), 1);
+        run_on_pool(task, job->pool, &loop);
     } else {
         work(task, &loop);
     }

@@ -1,4 +1,4 @@
-// The one way to use threads.
+// Parallel loops, which are the only way in which the linker uses threads.
 #pragma once
 
 #include "base/task.h"

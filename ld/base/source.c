@@ -1,4 +1,4 @@
-// Lines and columns are worked out only for a message.
+// Checks text inputs, and shows a place in one. Lines and columns are counted only for a message.
 #include "base/source.h"
 
 #include "base/diag.h"
@@ -6,7 +6,7 @@
 // How much of a long line is shown on each side of the caret.
 enum { CONTEXT = 100 };
 // The position is kept for every so many bytes, or many messages would each reread the text.
-enum { MILESTONE_STEP = 256 };
+enum { CHECKPOINT_STEP = 256 };
 
 typedef struct Position {
     size_t line, column;
@@ -21,7 +21,7 @@ const Source *source_new(Task *task, const char *name, Str bytes) {
                   name, nul - bytes.data);
     Source *source = NEW(task, Source);
     source->name = name;
-    source->milestones = NEW(task, const Position *_Atomic);
+    source->checkpoints = NEW(task, const Position *_Atomic);
     source->text = str_starts_with(bytes, STR("\xef\xbb\xbf")) ? str_skip(bytes, 3) : bytes;
     return source;
 }
@@ -44,24 +44,24 @@ static Position advance(Position at, const char *text, size_t start, size_t end)
     return at;
 }
 
-// Threads that race here make equal lists.
-static const Position *milestones_of(Task *task, const Source *source) {
-    if (!*source->milestones) {
-        size_t count = source->text.size / MILESTONE_STEP + 1;
+// Threads that get here at once each make the same list, so it does not matter whose stays.
+static const Position *checkpoints_of(Task *task, const Source *source) {
+    if (!*source->checkpoints) {
+        size_t count = source->text.size / CHECKPOINT_STEP + 1;
         Position *list = RAW_ARRAY(task, Position, count);
         list[0] = (Position){1, 1};
         for (size_t i = 1; i < count; i++)
-            list[i] = advance(list[i - 1], source->text.data, (i - 1) * MILESTONE_STEP,
-                              i * MILESTONE_STEP);
-        *source->milestones = list;
+            list[i] = advance(list[i - 1], source->text.data, (i - 1) * CHECKPOINT_STEP,
+                              i * CHECKPOINT_STEP);
+        *source->checkpoints = list;
     }
-    return *source->milestones;
+    return *source->checkpoints;
 }
 
 static Position position_of(Task *task, SourcePlace place) {
-    size_t last = place.offset / MILESTONE_STEP;
-    return advance(milestones_of(task, place.source)[last], place.source->text.data,
-                   last * MILESTONE_STEP, place.offset);
+    size_t last = place.offset / CHECKPOINT_STEP;
+    return advance(checkpoints_of(task, place.source)[last], place.source->text.data,
+                   last * CHECKPOINT_STEP, place.offset);
 }
 
 size_t source_line(Task *task, SourcePlace place) {

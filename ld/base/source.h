@@ -7,7 +7,7 @@
 typedef struct {
     const char *name;
     Str text;
-    const struct Position *_Atomic *milestones; // Null until a message needs them.
+    const struct Position *_Atomic *checkpoints; // Some positions, from the first message on.
 } Source;
 
 typedef struct {

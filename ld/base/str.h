@@ -1,4 +1,4 @@
-// Borrowed runs of bytes: names, text and file contents.
+// A Str points to bytes that something else owns: a name, some text or the contents of a file.
 #pragma once
 
 #include "base/bytes.h"
@@ -48,6 +48,24 @@ static inline size_t str_common_start(Str a, Str b) {
 
 static inline Str str_skip(Str str, size_t count) {
     return (Str){str.data + count, str.size - count};
+}
+
+// The first place where `part` stands in `str`, or null. `part` is short and not empty.
+static inline const char *str_find(Str str, Str part) {
+    for (const char *at; str.size && (at = memchr(str.data, part.data[0], str.size));) {
+        str = str_skip(str, (size_t)(at - str.data));
+        if (str_starts_with(str, part))
+            return at;
+        str = str_skip(str, 1);
+    }
+    return NULL;
+}
+
+// The last place where `c` stands in `str`, or null.
+static inline const char *str_find_last(Str str, char c) {
+    while (str.size && str.data[str.size - 1] != c)
+        str.size--;
+    return str.size ? str.data + str.size - 1 : NULL;
 }
 
 static inline bool text_equal(const char *a, const char *b) {

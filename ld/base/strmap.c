@@ -1,4 +1,4 @@
-// Open addressing with linear probing, at most half full.
+// A hash table with open addressing and linear probing, which is kept at most half full.
 #include "base/strmap.h"
 
 #include "base/hash.h"

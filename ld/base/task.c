@@ -1,4 +1,4 @@
-// Unwinding, cleanups, and the life of a job.
+// Starts and ends jobs, runs their cleanups, and unwinds a task that fails.
 #include "base/task.h"
 
 #include "base/arena.h"

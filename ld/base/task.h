@@ -20,23 +20,22 @@ typedef struct Pool Pool;
 
 typedef struct {
     char *start, *end;
-} Room;
+} FreeRange;
 
 // What the tasks of one handle share.
 typedef struct {
     amdgpu_ld_hooks hooks;
     pthread_mutex_t lock; // Guards the hooks and the lists.
     Block *used_blocks;
-    Block *spare_blocks; // Left by the job before, and still warm.
-    Room shared_room;    // The rest of the block from which small arenas take their memory.
+    Block *spare_blocks;   // Left by the job before, and still warm.
+    FreeRange shared_page; // The rest of the block from which small arenas take their memory.
     Cleanup *cleanups;
     Mapping *mappings; // Of files; each has a cleanup too.
     atomic_size_t mapping_count;
     atomic_bool out_of_memory;
-    unsigned threads;      // The most that parallel_for may use.
-    bool always_parallel;  // Even for small loops, so that tests reach the threaded path.
-    bool may_set_affinity; // Only in the commands: a host's sandbox may forbid the call.
-    Pool *pool;            // Null until a loop is worth threads.
+    unsigned threads;     // The most that parallel_for may use.
+    bool always_parallel; // Even for small loops, so that tests reach the threaded path.
+    Pool *pool;           // Null until a loop is worth threads.
 } Job;
 
 typedef struct {

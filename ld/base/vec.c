@@ -1,4 +1,4 @@
-// The untyped half of vec.h.
+// Grows and sorts the arrays of vec.h, whatever the type of their items.
 #include "base/vec.h"
 
 #include <stdlib.h>

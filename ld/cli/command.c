@@ -72,7 +72,6 @@ void command_start(Invocation *invocation, int argc, char **argv) {
         exit(1);
     }
     *invocation = (Invocation){ld};
-    ld->job.may_set_affinity = true;
     amdgpu_ld_add_args(ld, argc > 0 ? (size_t)argc - 1 : 0, (const char *const *)argv + 1);
     if (!ld->config.threads)
         ld->config.threads = usable_cpus();

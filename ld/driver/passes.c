@@ -3,7 +3,6 @@
 #include "driver/passes.h"
 
 #include "amdgpu/passes.h"
-#include "base/clock.h"
 #include "input/index.h"
 #include "input/load.h"
 #include "layout/passes.h"
@@ -20,6 +19,7 @@
 #include "symbols/lto.h"
 #include "symbols/resolve.h"
 #include "synthetic/create.h"
+#include "system/system.h"
 
 typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
 
@@ -94,11 +94,11 @@ static void run_pass(Task *task, void *arg) {
         turn->pass->run(task, link);
         return;
     }
-    uint64_t cpu = clock_ns(CLOCK_PROCESS_CPUTIME_ID), start = clock_ns(CLOCK_MONOTONIC);
+    uint64_t cpu = system_cpu_time_ns(), start = system_clock_ns();
     turn->pass->run(task, link);
-    uint64_t end = clock_ns(CLOCK_MONOTONIC);
+    uint64_t end = system_clock_ns();
     VEC_PUSH(task, link->pass_times,
-             (PassTime){turn->pass->name, start, end, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu});
+             (PassTime){turn->pass->name, start, end, system_cpu_time_ns() - cpu});
 }
 
 // A pass reports all it can. The next does not start then, since its errors would be echoes.

@@ -110,6 +110,7 @@ static void write_file(Task *task, Writer *writer, uint64_t size) {
     Link *link = writer->link;
     const ChunkVec *chunks = &writer->chunks;
     link->file = outfile_create(task, link->output_path, size, !link->config->relocatable);
+    outfile_reserve(task, link->file, 0, size);
     if (size >= LARGE_FILE && task->job->threads > MOST_THREADS_UNMAPPED)
         writer->mapping = outfile_map(link->file);
     uint64_t stretch = size >= LARGE_FILE ? STRETCH : CHUNK_SIZE;

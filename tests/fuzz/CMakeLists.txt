@@ -6,7 +6,8 @@ add_library(fuzz-harness OBJECT case.c files.c grammar.c mutate.c run.c targets.
 target_include_directories(fuzz-harness PUBLIC .)
 target_link_libraries(fuzz-harness PUBLIC amdgpu-as-lib amdgpu-ld-internal)
 target_link_options(fuzz-harness PUBLIC ${wrap_reads}
-    LINKER:--wrap=file_exists,--wrap=file_read_at,--wrap=file_read_again)
+    LINKER:--wrap=file_exists,--wrap=file_read_at,--wrap=file_read_again
+    LINKER:--wrap=file_make_directories)
 
 add_executable(fuzz-replay replay.c)
 target_link_libraries(fuzz-replay PRIVATE fuzz-harness)

@@ -49,7 +49,7 @@ Str __wrap_file_read_or_offer(Task *task, const char *path, PartReader *reader, 
 }
 
 bool __wrap_file_read_at(const OpenFile *file, uint64_t offset, void *to, size_t size) {
-    Str contents = served->parts[file->fd].bytes;
+    Str contents = served->parts[file->handle].bytes;
     if (!range_fits(offset, size, contents.size))
         return false;
     memcpy(to, contents.data + offset, size);
@@ -61,12 +61,16 @@ void __wrap_file_read_again(Task *task, const char *path, const FileStamp *stamp
                             void *to, size_t size) {
     (void)task, (void)stamp;
     OpenFile file = {index_of(path)};
-    if (!file.fd || !__wrap_file_read_at(&file, offset, to, size))
+    if (!file.handle || !__wrap_file_read_at(&file, offset, to, size))
         abort();
 }
 
 bool __wrap_file_exists(const char *path) {
     return files_find(path).data;
+}
+
+void __wrap_file_make_directories(Task *task, const char *path) {
+    (void)task, (void)path;
 }
 // NOLINTEND(bugprone-reserved-identifier, misc-use-internal-linkage)
 
@@ -85,6 +89,15 @@ void outfile_write(Task *task, OutFile *file, uint64_t offset, const void *data,
     (void)task, (void)data;
     if (!range_fits(offset, size, file->size))
         abort();
+}
+
+void outfile_reserve(Task *task, OutFile *file, uint64_t offset, uint64_t size) {
+    outfile_write(task, file, offset, NULL, size);
+}
+
+void outfile_append(Task *task, OutFile *file, const void *data, size_t size) {
+    (void)task, (void)data;
+    file->size += size;
 }
 
 char *outfile_map(OutFile *file) {
