@@ -1,23 +1,10 @@
-foreach(tool clang-22 ld.lld-22 llvm-mc-22 llvm-dwarfdump-22)
-    find_program(path_of_${tool} ${tool})
-    if(path_of_${tool})
-        continue()
-    elseif("$ENV{CI}" STREQUAL "true")
-        message(FATAL_ERROR "CI must run the differential tests, which need ${tool}")
+# LLVM's tools must pass the golden tests of the core, but for those that say how ld.lld differs.
+list(FILTER golden_tests INCLUDE REGEX
+    "^golden/(inputs|outputs|relocatable|relocs|resolve|scripts|sections)/")
+foreach(name ${golden_tests})
+    set(path ${PROJECT_SOURCE_DIR}/tests/${name}.test)
+    file(STRINGS ${path} difference REGEX "^# ld.lld differs: ")
+    if(NOT difference)
+        add_golden_test(diff/${name} --linker=ld.lld-22 --assembler=llvm-mc-22 ${path})
     endif()
-    message(STATUS "Leaving out the differential tests, which need ${tool}")
-    return()
 endforeach()
-
-add_test(NAME diff/compiled COMMAND ${GOLDEN} ${CMAKE_CURRENT_SOURCE_DIR})
-
-# LLVM's tools must give the expected text of the core's golden tests, bar the listed differences.
-set(golden ${PROJECT_SOURCE_DIR}/tests/golden)
-set(areas inputs outputs relocatable relocs resolve sections)
-list(TRANSFORM areas REPLACE ".+" "${golden}/\\0/*.test")
-file(GLOB agreed CONFIGURE_DEPENDS ${areas})
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS differences.txt)
-file(STRINGS differences.txt differing REGEX "^[a-z]")
-list(TRANSFORM differing REPLACE "^([^ ]+) .*" "${golden}/\\1.test")
-list(REMOVE_ITEM agreed ${differing})
-add_test(NAME diff/golden COMMAND ${GOLDEN} --linker=ld.lld-22 --assembler=llvm-mc-22 ${agreed})

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Commands for the differential tests, which read this file first.
+# Commands for the differential tests.
+needs clang-22 ld.lld-22 llvm-dwarfdump-22
 
 # compile [FLAG...] NAME... makes an object from each of those files in sources/.
 compile() {

@@ -2,7 +2,7 @@
 # Conditions for the tests of faults.
 
 is_sanitized() {
-    grep -q '^AMDGPU_LD_SANITIZE:STRING=.' "$BUILD/CMakeCache.txt"
+    [[ $SANITIZERS ]]
 }
 
 # capped COMMAND...: with 256 MB. Sanitizers reserve terabytes, so there it holds for each block.

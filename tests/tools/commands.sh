@@ -12,6 +12,38 @@ command_not_found_handle() {
     return 127
 }
 
+# skip REASON ends the test without a verdict.
+skip() {
+    echo "$*" >"$GOLDEN_SKIP"
+    exit 77
+}
+
+is_installed() {
+    command -v "$1" >/dev/null || [[ -e $1 ]]
+}
+
+# wants COMMAND_OR_FILE... skips the test if one is missing.
+wants() {
+    local name
+    for name; do
+        is_installed "$name" || skip "$name is not installed"
+    done
+}
+
+# needs is as wants, for what CI installs: there a missing one fails the test.
+needs() {
+    local name
+    [[ ${CI:-} == true ]] || wants "$@"
+    for name; do
+        is_installed "$name" || fault "CI must install $name"
+    done
+}
+
+# unsanitized REASON skips the test in a build with sanitizers.
+unsanitized() {
+    [[ ! $SANITIZERS ]] || skip "$*"
+}
+
 watched() {
     command "$@"
     local status=$?
@@ -42,3 +74,18 @@ assemble() {
         esac
     done
 }
+
+# first_line COMMAND... prints the first line that it writes to either stream, and keeps its status.
+first_line() {
+    "$@" 2>&1 | sed -n 1p
+}
+
+# These have their usage at the top of their files.
+units() {
+    # shellcheck source=tests/golden/gpu/units.sh
+    . "$SOURCE/tests/golden/gpu/units.sh" && units "$@"
+}
+
+bundle() { "$SOURCE/tests/lto/bundle" "$@"; }
+install_here() { "$SOURCE/tests/install/install-here"; }
+recipe() { "$SOURCE/tests/install/recipe" "$@"; }

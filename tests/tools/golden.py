@@ -6,6 +6,7 @@ import difflib
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -17,16 +18,24 @@ TOOLS = Path(__file__).resolve().parent
 THREADED = "--threads=4 --always-parallel"
 SECONDS_FOR_A_HANG = 120
 SANITIZER_STATUS = "exitcode=99"
+SKIPPED_STATUS = 77
+COMMAND = re.compile(r"^\$ .*(?:\n> .*)*|^## .*", re.MULTILINE)
+MESSAGE = re.compile(r"(amdgpu-ld|ld\.lld[-\d]*): (error|warning): |>>>")
 
 
 class Fault(Exception):
     """A failure that no expected text can make right."""
 
 
+class Skip(Exception):
+    """The test cannot run here, for the reason given."""
+
+
 @dataclass
 class Test:
     head: str  # Everything up to and including "--- run".
     files: dict[str, str]
+    shell: str  # What bash reads before each command.
     script: list[str]  # The lines after it.
 
 
@@ -36,12 +45,16 @@ class Run:
     digests: list[dict[str, bytes]]  # Of every file, after each command.
 
 
-def parse(text: str) -> Test:
-    head, mark, script = text.partition("--- run\n")
+def parse(path: Path) -> Test:
+    head, mark, script = path.read_text(encoding="utf-8").partition("--- run\n")
     if not mark or not re.search(r"^\$ ", script, re.MULTILINE):
         raise Fault("no '--- run' part with a command")
     parts = re.split(r"^--- (\S.*)\n", head, flags=re.MULTILINE)
-    return Test(head + mark, dict(zip(parts[1::2], parts[2::2])), script.splitlines())
+    files = dict(zip(parts[1::2], parts[2::2]))
+    libraries = [TOOLS / "commands.sh", *sorted(path.resolve().parent.glob("*.sh"))]
+    shell = "".join(f". {shlex.quote(str(library))}\n" for library in libraries)
+    shell += files.pop("shell", "")
+    return Test(head + mark, files, shell, script.splitlines())
 
 
 def digest_files(folder: Path) -> dict[str, bytes]:
@@ -66,7 +79,9 @@ def run_command(command: str, folder: Path, env: dict[str, str]) -> list[str]:
     except subprocess.TimeoutExpired as error:
         raise Fault(f"$ {command}\ndid not end") from error
     output = done.stdout.decode(errors="backslashreplace").replace(str(folder), "$PWD")
-    faults = Path(env["GOLDEN_FAULTS"])
+    faults, skip = Path(env["GOLDEN_FAULTS"]), Path(env["GOLDEN_SKIP"])
+    if skip.exists():
+        raise Skip(skip.read_text().strip())
     if faults.exists() or not 0 <= done.returncode < 99:
         cause = faults.read_text() if faults.exists() else f"status {done.returncode}"
         raise Fault(f"$ {command}\n{output}{cause}")
@@ -82,11 +97,10 @@ def run(test: Test, scratch: Path, env: dict[str, str]) -> Run:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     result = Run([], [])
-    for line in test.script:
-        if line.startswith(("$ ", "## ")):
-            result.lines.append(line)
-        if line.startswith("$ "):
-            result.lines += run_command(line[2:], folder, env)
+    for text in COMMAND.findall("\n".join(test.script)):
+        result.lines += text.split("\n")
+        if text.startswith("$ "):
+            result.lines += run_command(text[2:].replace("\n> ", "\n"), folder, env)
             result.digests.append(digest_files(folder))
     return result
 
@@ -98,9 +112,14 @@ def difference(old: list[str], new: list[str], old_name: str, new_name: str) -> 
 def run_both_ways(test: Test, env: dict[str, str], threaded: bool) -> list[str]:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
-        env = env | {"GOLDEN_FAULTS": str(scratch / "faults")}
+        (scratch / "shell").write_text(test.shell, encoding="utf-8")
+        env = env | {
+            "BASH_ENV": str(scratch / "shell"),
+            "GOLDEN_FAULTS": str(scratch / "faults"),
+            "GOLDEN_SKIP": str(scratch / "skip"),
+        }
         first = run(test, scratch, env)
-        if not threaded or not any("amdgpu-ld " in line for line in test.script):
+        if not threaded or "amdgpu-ld " not in "\n".join([test.head, *test.script]):
             return first.lines
         second = run(test, scratch, env | {"GOLDEN_LINKER_FLAGS": THREADED})
     if first.lines != second.lines:
@@ -111,9 +130,27 @@ def run_both_ways(test: Test, env: dict[str, str], threaded: bool) -> list[str]:
     return first.lines
 
 
+def check_other_linker(test: Test, env: dict[str, str]) -> None:
+    """Another linker must do and refuse the same things, in its own words."""
+    if reason := re.search(r"^# (ld\.lld differs: .*)", test.head, re.MULTILINE):
+        if "lld" in env["GOLDEN_LINKER"]:
+            raise Skip(reason[1])
+    for tool in env["GOLDEN_LINKER"], env["GOLDEN_ASSEMBLER"]:
+        run_both_ways(Test("", {}, test.shell, [f"$ needs {shlex.quote(tool)}"]), env, False)
+    expected, actual = (
+        [line for line in lines if line and not MESSAGE.match(line)]
+        for lines in (test.script, run_both_ways(test, env, threaded=False))
+    )
+    if expected != actual:
+        raise Fault(difference(expected, actual, "expected", "actual"))
+
+
 def check(path: Path, env: dict[str, str], options: argparse.Namespace) -> None:
-    test = parse(path.read_text(encoding="utf-8"))
-    lines = run_both_ways(test, env, threaded=not options.linker)
+    test = parse(path)
+    if options.linker:
+        check_other_linker(test, env)
+        return
+    lines = run_both_ways(test, env, threaded=True)
     if lines == test.script:
         return
     if not options.update:
@@ -124,10 +161,13 @@ def check(path: Path, env: dict[str, str], options: argparse.Namespace) -> None:
 
 def environment(options: argparse.Namespace) -> dict[str, str]:
     build = options.build.resolve()
+    cache = (build / "CMakeCache.txt").read_text()
     return {
+        **{name: os.environ[name] for name in ("CI", "ROCM_PATH") if name in os.environ},
         "PATH": f"{build}:{os.environ['PATH']}",
         "LC_ALL": "C",
-        "BASH_ENV": str(TOOLS / "commands.sh"),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "SANITIZERS": "".join(re.findall(r"^AMDGPU_LD_SANITIZE:\w+=(.*)", cache, re.MULTILINE)),
         "SOURCE": str(TOOLS.parent.parent),
         "BUILD": str(build),
         "GOLDEN_LINKER": options.linker or str(build / "amdgpu-ld"),
@@ -145,6 +185,7 @@ def main() -> int:
     parser.add_argument("--update", action="store_true", help="rewrite the expected text")
     parser.add_argument("--linker", help="another linker, such as ld.lld-22")
     parser.add_argument("--assembler", help="another assembler, such as llvm-mc-22")
+    parser.add_argument("--skips", type=Path, help="a file that collects the reasons for skips")
     parser.add_argument("paths", type=Path, nargs="+", help="tests, or folders of them")
     options = parser.parse_args()
     env = environment(options)
@@ -153,15 +194,22 @@ def main() -> int:
         for path in options.paths
         for test in (sorted(path.rglob("*.test")) if path.is_dir() else [path])
     ]
-    failed = 0
+    failed = skipped = 0
     for test in tests:
         try:
             check(test, env, options)
         except Fault as fault:
             print(f"FAIL {test}\n{fault}\n", flush=True)
             failed += 1
-    print(f"{len(tests) - failed} of {len(tests)} golden tests pass")
-    return 1 if failed or not tests else 0
+        except Skip as skip:
+            line = f"skipped {test.parent.name}/{test.stem}: {skip}"
+            print(line, flush=True)
+            if options.skips:
+                with options.skips.open("a") as skips:
+                    print(line, file=skips)
+            skipped += 1
+    print(f"{len(tests) - failed - skipped} of {len(tests) - skipped} golden tests pass")
+    return 1 if failed or not tests else SKIPPED_STATUS if skipped == len(tests) else 0
 
 
 if __name__ == "__main__":

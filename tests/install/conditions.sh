@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+unsanitized "every program that uses a sanitized library needs the sanitizer's runtime"
