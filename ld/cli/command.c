@@ -1,12 +1,11 @@
-// Nothing here may add a system call to a link that has nothing to say.
+// Gives the command's arguments to the library, and prints its messages.
 #include "cli/command.h"
 
+#include "system/system.h"
+
 #include <errno.h>
-#include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // Beyond this many, threads spend more time waiting for the file system than they save.
 enum { MOST_DEFAULT_THREADS = 32 };
@@ -29,7 +28,8 @@ static void print_message(void *user, const amdgpu_ld_message *message) {
         return;
     }
     Choice color = invocation->ld->config.color;
-    bool is_colored = color == CHOICE_DEFAULT ? isatty(STDERR_FILENO) : color == CHOICE_YES;
+    bool is_colored = color == CHOICE_DEFAULT ? system_is_terminal(system_stream(SYSTEM_STDERR))
+                                              : color == CHOICE_YES;
     bool is_error = message->level == AMDGPU_LD_ERROR;
     const char *start = !is_colored ? "" : is_error ? "\033[1;31m" : "\033[1;35m";
     fprintf(stderr, "amdgpu-ld: %s%s:%s %s\n", start, is_error ? "error" : "warning",
@@ -42,26 +42,21 @@ static void print_message(void *user, const amdgpu_ld_message *message) {
 
 // There may be no memory left, so a long message is cut short. Paths in it stay text.
 void command_error(const char *format, ...) {
-    char text[2 * PATH_MAX];
+    char text[2 * SYSTEM_PATH_SIZE];
     va_list args;
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     fputs("amdgpu-ld: error: ", stderr);
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) // A C1 control, in UTF-8.
-            fprintf(stderr, "\\xc2\\x%02x", *++at);
+    for (Str rest = str_of(text); rest.size;) {
+        size_t size = printable_prefix(rest);
+        if (size)
+            fwrite(rest.data, 1, size, stderr);
         else
-            fprintf(stderr, *at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
+            fprintf(stderr, "\\x%02x", (uint8_t)rest.data[size++]);
+        rest = str_skip(rest, size);
     }
     fputc('\n', stderr);
-}
-
-static unsigned usable_cpus(void) {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
-        return MOST_DEFAULT_THREADS; // It fails only for more CPUs than the set can hold.
-    return (unsigned)min_u64((unsigned)CPU_COUNT(&cpus), MOST_DEFAULT_THREADS);
 }
 
 void command_start(Invocation *invocation, int argc, char **argv) {
@@ -74,7 +69,7 @@ void command_start(Invocation *invocation, int argc, char **argv) {
     *invocation = (Invocation){ld};
     amdgpu_ld_add_args(ld, argc > 0 ? (size_t)argc - 1 : 0, (const char *const *)argv + 1);
     if (!ld->config.threads)
-        ld->config.threads = usable_cpus();
+        ld->config.threads = (unsigned)min_u64(system_cpu_count(), MOST_DEFAULT_THREADS);
 }
 
 int command_finish(Invocation *invocation, amdgpu_ld_status status) {

@@ -2,17 +2,14 @@
 // amdgpu-ld-lto, which starts the link again.
 #include "cli/command.h"
 
-#include <errno.h>
-#include <limits.h>
+#include "system/system.h"
+
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char lto_program[] = "amdgpu-ld-lto";
 
 static bool is_spent_pipe(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
+    if (!file_is_pipe(path))
         return false;
     command_error("%s is a pipe, but a link of bitcode reads its inputs twice; use a file, or "
                   "run %s in place of this command",
@@ -33,18 +30,16 @@ static bool can_start_again(const Config *config, char **argv) {
 
 // Returns only if that fails. Whatever name led here, the other program lies beside this one.
 static void become_lto_program(char **argv) {
-    char path[PATH_MAX + sizeof lto_program] = "";
-    if (readlink("/proc/self/exe", path, PATH_MAX - 1) < 0) {
-        command_error("cannot find %s, which compiles bitcode: /proc/self/exe: %s", lto_program,
-                      strerror(errno));
-        return;
-    }
-    memcpy(strrchr(path, '/') + 1, lto_program, sizeof lto_program);
-    execv(path, argv);
-    command_error("cannot run %s, which compiles bitcode: %s", path, strerror(errno));
+    char path[SYSTEM_PATH_SIZE + sizeof lto_program] = "";
+    int error = system_own_path(path);
+    memcpy(path + path_directory(path).size, lto_program, sizeof lto_program);
+    if (!error)
+        error = system_replace_process(path, argv, NULL, NULL);
+    command_error("cannot run %s, which compiles bitcode: %s", path, strerror(error));
 }
 
 int main(int argc, char **argv) {
+    system_start_command(&argc, &argv);
     // Warnings wait here, and exec drops them: the second link gives them again.
     static char held[64 << 10];
     setvbuf(stderr, held, _IOFBF, sizeof held);

@@ -1,5 +1,7 @@
-// A bitcode file stands in for the object that it will become. Section 1 holds its definitions, and
-// each COMDAT adds a section, a group, and a local symbol as the signature.
+// Makes a bitcode file look like the object that it will become, so that it can be resolved as one.
+//
+// It gets an ELF symbol table. Section 1 holds its plain definitions, and each COMDAT adds a
+// section, a group, and a local symbol as the group's signature.
 #include "input/bitcode.h"
 
 enum { PLAIN_SECTION = 1 };

@@ -13,21 +13,21 @@ typedef enum {
 
 // What the link has decided about a file's symbol.
 typedef enum {
-    FATE_UNRESOLVED,
-    FATE_IN_BITCODE, // The definition that counts is in other bitcode,
-    FATE_IN_OBJECT,  // or in an object or a script,
-    FATE_IN_SHARED,  // or in a shared object.
-    FATE_INTERNAL,   // It is this one, and only bitcode can see it;
-    FATE_EXPORTED,   // or the loader too;
-    FATE_KEPT,       // or an object, a script or an option names it.
-} Fate;
+    RESOLVED_NOWHERE,
+    RESOLVED_IN_BITCODE, // The definition that counts is in other bitcode,
+    RESOLVED_IN_OBJECT,  // or in an object or a script,
+    RESOLVED_IN_SHARED,  // or in a shared object.
+    PREVAILS_IN_BITCODE, // It is this one, and only bitcode can see it;
+    PREVAILS_EXPORTED,   // or the loader too;
+    PREVAILS_KEPT,       // or an object, a script or an option names it.
+} Resolution;
 
 typedef struct {
     const char *name;
     const char *comdat; // Null if it is in none.
     BitcodeKind kind;
-    uint8_t visibility; // As in ELF.
-    Fate fate;          // Set for loaded files, before they are compiled.
+    uint8_t visibility;    // As in ELF.
+    Resolution resolution; // Set for loaded files, before they are compiled.
 } BitcodeSymbol;
 
 // InputFile.bitcode

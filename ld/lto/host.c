@@ -12,7 +12,7 @@
 
 static struct {
     amdgpu_ld *ld;
-    LtoWitness *witness;
+    ChildState *shared;
     LtoSession session;
     const LtoBackend *backend;
     const Processor *processor; // Null if nothing names one that is known.
@@ -21,7 +21,7 @@ static struct {
 } host = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void lto_host_give_up(void) {
-    host.witness->is_in_llvm = false;
+    host.shared->is_in_llvm = false;
     _exit(1);
 }
 
@@ -118,8 +118,8 @@ static void read_bitcode(Task *task, Link *link, FileVec files) {
         newest = producer.major > newest.major ? producer : newest;
     }
     host.session = (LtoSession){link, files, options_for(task, link, files),
-                                lto_search(task, link->config, newest, host.witness->caller)};
-    snprintf(host.witness->library, sizeof host.witness->library, "%s", host.session.path);
+                                lto_search(task, link->config, newest, host.shared->caller)};
+    snprintf(host.shared->library, sizeof host.shared->library, "%s", host.session.path);
     host.backend = load_library(task, &host.session);
     check_version(task, newest);
     host.backend->read(task, &host.session);
@@ -127,9 +127,9 @@ static void read_bitcode(Task *task, Link *link, FileVec files) {
 
 // Runs a step during which a crash is LLVM's.
 static void watch(Task *task, TaskFn *step, void *arg) {
-    host.witness->is_in_llvm = true;
+    host.shared->is_in_llvm = true;
     bool finished = task_run(task, step, arg);
-    host.witness->is_in_llvm = false;
+    host.shared->is_in_llvm = false;
     if (!finished || !sink_deliver(&host.ld->sink, task))
         task_unwind(task);
 }
@@ -159,9 +159,9 @@ static ObjectImages compile_watched(Task *task, Link *link) {
     return images;
 }
 
-void lto_host_attach(amdgpu_ld *ld, LtoWitness *witness) {
+void lto_host_attach(amdgpu_ld *ld, ChildState *shared) {
     static const struct LtoHost functions = {read_watched, compile_watched};
     host.ld = ld;
-    host.witness = witness;
+    host.shared = shared;
     ld->lto = &functions;
 }

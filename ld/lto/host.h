@@ -13,9 +13,9 @@ typedef struct {
     pid_t caller; // The program that ran the linker.
     bool is_in_llvm;
     char library[PATH_MAX];
-} LtoWitness;
+} ChildState;
 
-void lto_host_attach(amdgpu_ld *ld, LtoWitness *witness);
+void lto_host_attach(amdgpu_ld *ld, ChildState *shared);
 
 // What a way of driving LLVM has to work with.
 typedef struct {

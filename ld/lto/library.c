@@ -152,14 +152,16 @@ static void preserve_symbols(Task *task, const LtoSession *session, const InputF
     const Bitcode *bitcode = file->bitcode;
     for (uint32_t i = 0; i < bitcode->symbols.count; i++) {
         const BitcodeSymbol *symbol = &bitcode->symbols.items[i];
-        bool is_replaced = symbol->fate == FATE_IN_OBJECT || symbol->fate == FATE_IN_BITCODE ||
+        bool is_replaced = symbol->resolution == RESOLVED_IN_OBJECT ||
+                           symbol->resolution == RESOLVED_IN_BITCODE ||
                            symbol_has(file->globals[i], SYMBOL_WRAPPED);
         if (symbol->kind == BITCODE_DEFINED && is_replaced && !text_after(symbol->name, "__wrap_"))
             refuse(task, session,
                    text_printf(task, "replacing or wrapping %s, which %s defines,", symbol->name,
                                file_label(task, file)));
-        if (symbol->fate == FATE_KEPT || symbol->fate == FATE_IN_OBJECT ||
-            (symbol->fate == FATE_EXPORTED && strmap_get(&state.insisted, str_of(symbol->name))))
+        if (symbol->resolution == PREVAILS_KEPT || symbol->resolution == RESOLVED_IN_OBJECT ||
+            (symbol->resolution == PREVAILS_EXPORTED &&
+             strmap_get(&state.insisted, str_of(symbol->name))))
             lto.codegen_add_must_preserve_symbol(state.generator, symbol->name);
     }
 }

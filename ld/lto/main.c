@@ -21,7 +21,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static int run_link(int argc, char **argv, const char *folder, LtoWitness *witness) {
+static int run_link(int argc, char **argv, const char *folder, ChildState *shared) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (setenv("TMPDIR", folder, true) != 0) {
         command_error("out of memory");
@@ -29,7 +29,7 @@ static int run_link(int argc, char **argv, const char *folder, LtoWitness *witne
     }
     Invocation invocation;
     command_start(&invocation, argc, argv);
-    lto_host_attach(invocation.ld, witness);
+    lto_host_attach(invocation.ld, shared);
     return command_finish(&invocation, amdgpu_ld_link(invocation.ld));
 }
 
@@ -46,11 +46,11 @@ static int await_child(pid_t child, const sigset_t *signals, int *stopped_by) {
     return status;
 }
 
-static int report_end(int status, const LtoWitness *witness) {
-    const char *culprit = witness->is_in_llvm ? witness->library : "the link";
+static int report_end(int status, const ChildState *shared) {
+    const char *culprit = shared->is_in_llvm ? shared->library : "the link";
     if (WIFSIGNALED(status))
         command_error("%s crashed: %s", culprit, strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status) && witness->is_in_llvm)
+    else if (WEXITSTATUS(status) && shared->is_in_llvm)
         command_error("%s gave up with status %d", culprit, WEXITSTATUS(status));
     return status != 0;
 }
@@ -78,19 +78,19 @@ int main(int argc, char **argv) {
     parent = parent && *parent ? parent : P_tmpdir;
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s/amdgpu-ld.XXXXXX", parent);
-    LtoWitness *witness =
-        mmap(NULL, sizeof *witness, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (witness == MAP_FAILED || !mkdtemp(folder)) {
+    ChildState *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED || !mkdtemp(folder)) {
         command_error("cannot make a folder in %s for compiled bitcode: %s; set TMPDIR to another",
                       parent, strerror(errno));
         return 1;
     }
-    witness->caller = getppid();
+    shared->caller = getppid();
 
     pid_t child = fork();
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &before, NULL);
-        return run_link(argc, argv, folder, witness);
+        return run_link(argc, argv, folder, shared);
     }
     if (child < 0)
         command_error("cannot start a process to compile bitcode: %s", strerror(errno));
@@ -99,5 +99,5 @@ int main(int argc, char **argv) {
     if (stopped_by)
         raise(stopped_by);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return child < 0 || report_end(status, witness);
+    return child < 0 || report_end(status, shared);
 }

@@ -58,11 +58,11 @@ static const BitcodeKind kinds[] = {BITCODE_DEFINED, BITCODE_WEAK, BITCODE_UNDEF
                                     BITCODE_WEAK_UNDEFINED, BITCODE_COMMON};
 static const uint8_t visibilities[] = {STV_DEFAULT, STV_PROTECTED, STV_INTERNAL, STV_HIDDEN};
 
-// The interface's number for each fate: of a definition, and of a reference.
+// The interface's number for each resolution: of a definition, and of a reference.
 static const int resolutions[][2] = {
-    [FATE_UNRESOLVED] = {1, 1}, [FATE_IN_BITCODE] = {5, 6}, [FATE_IN_OBJECT] = {4, 7},
-    [FATE_IN_SHARED] = {8, 8},  [FATE_INTERNAL] = {3, 3},   [FATE_EXPORTED] = {9, 9},
-    [FATE_KEPT] = {2, 2},
+    [RESOLVED_NOWHERE] = {1, 1},   [RESOLVED_IN_BITCODE] = {5, 6}, [RESOLVED_IN_OBJECT] = {4, 7},
+    [RESOLVED_IN_SHARED] = {8, 8}, [PREVAILS_IN_BITCODE] = {3, 3}, [PREVAILS_EXPORTED] = {9, 9},
+    [PREVAILS_KEPT] = {2, 2},
 };
 
 // What a handle points to.
@@ -147,7 +147,7 @@ static Status get_resolutions(const Claim *claim, int count, PluginSymbol *symbo
     for (size_t i = 0; i < min_u64((size_t)count, bitcode->symbols.count); i++) {
         const BitcodeSymbol *own = &bitcode->symbols.items[i];
         bool is_reference = own->kind == BITCODE_UNDEFINED || own->kind == BITCODE_WEAK_UNDEFINED;
-        symbols[i].resolution = resolutions[own->fate][is_reference];
+        symbols[i].resolution = resolutions[own->resolution][is_reference];
     }
     return STATUS_OK;
 }

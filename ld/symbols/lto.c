@@ -1,12 +1,15 @@
-// The bitcode's definitions are withdrawn, and the compiled objects are then loaded like any other,
-// after all the rest. A name that the compiler has dropped ends as if no file had mentioned it.
+// Has the loaded bitcode compiled, and puts the resulting objects in its place.
+//
+// Until now each bitcode file has taken part in resolution as if it were an object. Here its
+// definitions become undefined again, and the compiled objects are loaded like any other, after all
+// the rest. A name that the compiler has dropped ends as if no file had mentioned it.
 #include "symbols/lto.h"
 
 #include "input/bitcode.h"
 #include "input/format.h"
 #include "input/object.h"
 #include "symbols/intern.h"
-#include "symbols/lto_fates.h"
+#include "symbols/lto_resolutions.h"
 #include "symbols/precedence.h"
 #include "symbols/resolve.h"
 
@@ -56,7 +59,8 @@ static void release_groups(const InputFile *file) {
             symbol_change_flags(group->key, 0, SYMBOL_GROUP_TAKEN);
 }
 
-// As the provider, the file tells a version script that the name existed.
+// The file stays on as each name's provider. That tells a version script that the name did exist,
+// should the compiler drop it.
 static void withdraw(InputFile *file) {
     release_groups(file);
     for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
@@ -90,7 +94,8 @@ static void load_compiled(Task *task, Link *link, Str image, size_t number) {
     release_groups(file);
 }
 
-// An object's own definition counts again if the one that beat it has not come back.
+// A name that bitcode was the first to mention is now listed under this object. If the object's own
+// definition lost to one that the compiler has since dropped, it counts again.
 static void take_over_symbols(Task *task, const Link *link, InputFile *file) {
     for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
         Symbol *symbol = file_global(file, i);
@@ -104,6 +109,7 @@ static void take_over_symbols(Task *task, const Link *link, InputFile *file) {
     }
 }
 
+// The names that still belong to bitcode go to the linker's own file if anything needs them.
 static void give_up_symbols(Task *task, Link *link, const InputFile *file) {
     for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
         Symbol *symbol = file_own_global(file, i);
@@ -119,6 +125,7 @@ static void give_up_symbols(Task *task, Link *link, const InputFile *file) {
     }
 }
 
+// Code generation can add a call to a name that an archive's bitcode defines.
 static void check_late_bitcode(Task *task, const Link *link) {
     const InputFile *late = first_bitcode(link);
     if (!late)
@@ -136,7 +143,7 @@ void compile_bitcode(Task *task, Link *link) {
     FileVec files = take_bitcode(task, link);
     if (!files.count)
         return;
-    lto_decide_fates(task, link, files);
+    lto_decide_resolutions(task, link, files);
     ObjectImages images = link->lto->compile(task, link);
     VEC_EACH (file, files)
         withdraw(*file);

@@ -1,6 +1,9 @@
-// Exports are decided after code generation, which adds the kernel descriptors that version scripts
-// name. The compiler must know sooner, so they are tried out here on copies of the definitions.
-#include "symbols/lto_fates.h"
+// Tells the compiler, for each symbol of the bitcode, which definition won and who else can see it.
+//
+// The compiler may drop a definition that is not exported. But the link can decide its exports only
+// after code generation, because that adds the kernel descriptors, which version scripts name. So
+// the same rules run early here, in a trial link that holds only copies of the definitions.
+#include "symbols/lto_resolutions.h"
 
 #include "base/demangle.h"
 #include "input/bitcode.h"
@@ -12,8 +15,12 @@
 typedef struct {
     Link *link;
     Link *trial;
-    StrMap roots, assigned, cxx_names, commons; // Sets of names.
-} Fates;
+    // Sets of names.
+    StrMap roots;     // An option or a script refers to them.
+    StrMap assigned;  // A script defines them.
+    StrMap cxx_names; // Demangled: a version script lists them.
+    StrMap commons;   // One bitcode file already keeps its copy.
+} Decisions;
 
 static void add_name(Task *task, StrMap *set, const char *name) {
     *strmap_slot(task, set, str_of(name)) = (void *)name;
@@ -64,72 +71,75 @@ static Link *try_versions(Task *task, const Link *link, FileVec files) {
     return trial;
 }
 
-// A version script fails if a C++ name in it matches no symbol.
-static void add_cxx_names(Task *task, Fates *fates, const SymbolPatternVec *patterns) {
+// A version script fails if a C++ name in it matches no symbol, so even a local one must be kept.
+static void add_cxx_names(Task *task, Decisions *decisions, const SymbolPatternVec *patterns) {
     VEC_EACH (pattern, *patterns)
         if (pattern->is_cxx && pattern->glob.kind == GLOB_EXACT)
-            add_name(task, &fates->cxx_names, pattern->glob.pattern);
+            add_name(task, &decisions->cxx_names, pattern->glob.pattern);
 }
 
-static bool is_descriptor_wanted(Task *task, const Fates *fates, const Symbol *symbol) {
+// A kernel must stay if its descriptor is referred to or exported by name.
+static bool is_descriptor_wanted(Task *task, const Decisions *decisions, const Symbol *symbol) {
     Str name = str_of(descriptor_name(task, symbol));
-    const Symbol *real = symbol_table_find(&fates->link->symbols, name);
-    const Symbol *copy = symbol_table_find(&fates->trial->symbols, name);
+    const Symbol *real = symbol_table_find(&decisions->link->symbols, name);
+    const Symbol *copy = symbol_table_find(&decisions->trial->symbols, name);
     return (real && real->kind == SYMBOL_UNDEFINED) || symbol_has(copy, SYMBOL_LISTED) ||
            (symbol_has(copy, SYMBOL_VERSIONED) && copy->version != VER_NDX_LOCAL);
 }
 
-static Fate fate_of_winner(Task *task, const Fates *fates, Symbol *symbol) {
-    const Config *config = fates->link->config;
-    bool is_root = strmap_get(&fates->roots, symbol_name(symbol));
-    if (!is_root && strmap_get(&fates->assigned, symbol_name(symbol)))
-        return FATE_IN_OBJECT;
+static Resolution resolution_of_winner(Task *task, const Decisions *decisions, Symbol *symbol) {
+    const Config *config = decisions->link->config;
+    bool is_root = strmap_get(&decisions->roots, symbol_name(symbol));
+    if (!is_root && strmap_get(&decisions->assigned, symbol_name(symbol)))
+        return RESOLVED_IN_OBJECT;
     if (config->relocatable || symbol->file->has_versioned_names)
-        return FATE_KEPT;
-    Symbol *copy = symbol_table_find(&fates->trial->symbols, symbol_name(symbol));
-    // The compiled object will be in no archive, where --exclude-libs could find it.
+        return PREVAILS_KEPT;
+    Symbol *copy = symbol_table_find(&decisions->trial->symbols, symbol_name(symbol));
+    // --exclude-libs goes by a file's archive, and the compiled object will have none.
     if (copy->version == VER_NDX_LOCAL && symbol->file->archive && config->excluded_libs.count)
         precedence_restrict(symbol, STV_HIDDEN);
     if (is_root || symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
-        symbol_has(copy, SYMBOL_LISTED) || is_descriptor_wanted(task, fates, symbol) ||
-        (fates->cxx_names.count &&
-         strmap_get(&fates->cxx_names, str_of(demangle(task, symbol->name)))))
-        return FATE_KEPT;
-    export_symbol(fates->trial, copy);
-    return symbol_has(copy, SYMBOL_EXPORTED) ? FATE_EXPORTED : FATE_INTERNAL;
+        symbol_has(copy, SYMBOL_LISTED) || is_descriptor_wanted(task, decisions, symbol) ||
+        (decisions->cxx_names.count &&
+         strmap_get(&decisions->cxx_names, str_of(demangle(task, symbol->name)))))
+        return PREVAILS_KEPT;
+    export_symbol(decisions->trial, copy);
+    return symbol_has(copy, SYMBOL_EXPORTED) ? PREVAILS_EXPORTED : PREVAILS_IN_BITCODE;
 }
 
-static Fate fate_of(Task *task, Fates *fates, const InputFile *file, uint32_t index) {
+static Resolution resolution_of(Task *task, Decisions *decisions, const InputFile *file,
+                                uint32_t index) {
     Symbol *symbol = file_global(file, index);
     if (!symbol_is_defined(symbol))
-        return symbol->kind == SYMBOL_SHARED ? FATE_IN_SHARED : FATE_UNRESOLVED;
+        return symbol->kind == SYMBOL_SHARED ? RESOLVED_IN_SHARED : RESOLVED_NOWHERE;
     if (file_own_global(file, index))
-        return fate_of_winner(task, fates, symbol);
+        return resolution_of_winner(task, decisions, symbol);
     if (symbol->file->kind == FILE_BITCODE)
-        return FATE_IN_BITCODE;
+        return RESOLVED_IN_BITCODE;
     // The size of a common in bitcode shows only once it is compiled, and may be the largest.
     if (symbol->kind == SYMBOL_COMMON && file->elf_symbols[index].st_shndx == SHN_COMMON &&
-        !strmap_get(&fates->commons, symbol_name(symbol))) {
-        add_name(task, &fates->commons, symbol->name);
-        return FATE_KEPT;
+        !strmap_get(&decisions->commons, symbol_name(symbol))) {
+        add_name(task, &decisions->commons, symbol->name);
+        return PREVAILS_KEPT;
     }
-    return FATE_IN_OBJECT;
+    return RESOLVED_IN_OBJECT;
 }
 
-void lto_decide_fates(Task *task, Link *link, FileVec files) {
-    Fates fates = {link, try_versions(task, link, files)};
+void lto_decide_resolutions(Task *task, Link *link, FileVec files) {
+    Decisions decisions = {link, try_versions(task, link, files)};
     VEC_EACH (root, link->roots)
-        add_name(task, &fates.roots, (*root)->name);
+        add_name(task, &decisions.roots, (*root)->name);
     VEC_EACH (command, link->assignments)
-        add_name(task, &fates.assigned, (*command)->name);
+        add_name(task, &decisions.assigned, (*command)->name);
     VEC_EACH (node, link->script.versions) {
-        add_cxx_names(task, &fates, &node->globals);
-        add_cxx_names(task, &fates, &node->locals);
+        add_cxx_names(task, &decisions, &node->globals);
+        add_cxx_names(task, &decisions, &node->locals);
     }
     VEC_EACH (each, files) {
         const InputFile *file = *each;
         Bitcode *bitcode = file->bitcode;
         for (uint32_t i = file->first_global; i < file->symbol_count; i++)
-            bitcode->symbols.items[i - file->first_global].fate = fate_of(task, &fates, file, i);
+            bitcode->symbols.items[i - file->first_global].resolution =
+                resolution_of(task, &decisions, file, i);
     }
 }
