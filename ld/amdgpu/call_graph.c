@@ -49,9 +49,7 @@ Function *call_graph_external(Task *task, CallGraph *graph, const char *name) {
 
 // Whether the link will stop at this undefined symbol anyway, with a better message.
 static bool is_undefined_error(const Config *config, const Symbol *symbol) {
-    return config->unresolved == POLICY_ERROR ||
-           (config->unresolved == POLICY_DEFAULT && !config->shared) ||
-           symbol_visibility(symbol) != STV_DEFAULT;
+    return config->unresolved == POLICY_ERROR || symbol_visibility(symbol) != STV_DEFAULT;
 }
 
 // What a reference means after resolution. Null if no call can get there.
@@ -59,7 +57,7 @@ static Function *resolve_callee(Task *task, const Link *link, const InputFile *f
                                 Reloc reference) {
     CallGraph *graph = link->gpu->graph;
     Referent callee = referent_of(file, reference.symbol);
-    if (callee.kind == SYMBOL_DEFINED)
+    if (callee.kind == SYMBOL_DEFINED && !(callee.global && symbol_is_late(callee.global)))
         return call_graph_node_at(
             task, graph, (CodePlace){callee.section, callee.value + (uint64_t)reference.addend});
     if (callee.kind == SYMBOL_UNDEFINED &&

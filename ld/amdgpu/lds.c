@@ -48,19 +48,19 @@ static Str key_of(Symbol *const *symbol) {
 }
 
 static void add_variable(Task *task, Plan *plan, Symbol *symbol) {
-    if (symbol->size > UINT32_MAX || symbol->value > UINT32_MAX)
+    if (symbol->size > UINT32_MAX || symbol->alignment > UINT32_MAX)
         diag_fail(task, MSG_LDS_OVERFLOW,
                   "%s: LDS variable '%s' has size %" PRIu64 " and alignment %" PRIu64
                   "; LDS addresses have 32 bits",
                   file_label(task, symbol->file), link_name_label(task, plan->link, symbol->name),
-                  symbol->size, symbol->value);
+                  symbol->size, symbol->alignment);
     SpaceKind kind = text_after(symbol->name, BARRIER_PREFIX) ? SPACE_BARRIERS : SPACE_LDS;
     Space *space = &plan->spaces[kind];
     Variable *variable = NEW(task, Variable);
     *variable = (Variable){kind, (uint32_t)space->variables.count, symbol};
     *strmap_slot(task, &plan->by_symbol, key_of(&variable->symbol)) = variable;
     VEC_PUSH(task, space->variables, symbol);
-    Slot slot = {symbol->size, power_of_two_above(symbol->value)};
+    Slot slot = {symbol->size, power_of_two_above(symbol->alignment)};
     if (kind == SPACE_BARRIERS)
         slot = (Slot){max_u64(align_up(symbol->size, BARRIER_SIZE) / BARRIER_SIZE, 1), 1};
     VEC_PUSH(task, space->slots, slot);

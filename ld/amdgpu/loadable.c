@@ -152,9 +152,9 @@ static const Section *highest_code(const Link *link) {
     const Section *last = NULL;
     if (!highest)
         return NULL;
-    VEC_EACH (step, highest->steps) {
-        Section *const *members = (*step)->members.items;
-        size_t count = (*step)->members.count;
+    VEC_EACH (statement, highest->statements) {
+        Section *const *members = (*statement)->members.items;
+        size_t count = (*statement)->members.count;
         while (count && !(members[count - 1]->size && section_has_bytes(members[count - 1])))
             count--;
         last = count ? members[count - 1] : last;

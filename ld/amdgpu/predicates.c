@@ -1,6 +1,7 @@
 // Answers feature predicates. Code asks a question about the final target by referring to an
 // undefined symbol, such as __amdgpu_has_dpp, and the linker defines it as the constant 0 or 1.
 #include "amdgpu/gpu.h"
+#include "symbols/define.h"
 #include "target/features.h"
 
 static void refuse(Task *task, const Symbol *symbol, MessageId id, const char *cause) {
@@ -78,14 +79,7 @@ void resolve_predicates(Task *task, Link *link) {
         Symbol *symbol = *it;
         if (symbol_is_defined(symbol) || !name_is_predicate(symbol->name))
             continue; // The user has answered it, or --wrap has renamed it.
-        bool answer = ask(task, link, symbol);
-        link_adopt(task, link, symbol);
-        symbol->kind = SYMBOL_ABSOLUTE;
-        symbol->value = answer;
-        symbol->size = 0;
-        symbol->binding = STB_GLOBAL;
-        symbol->type = STT_NOTYPE;
-        symbol->other = STV_HIDDEN;
-        symbol_mark(symbol, SYMBOL_PREDICATE | SYMBOL_IN_OBJECT);
+        define_symbol(task, link, symbol, NULL, ask(task, link, symbol), STV_HIDDEN);
+        symbol_mark(symbol, SYMBOL_PREDICATE);
     }
 }

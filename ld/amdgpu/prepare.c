@@ -1,21 +1,17 @@
 // Creates the section for the merged metadata and the symbol __lds_end. Later passes fill them in,
 // but by then no section or symbol may be added.
 #include "amdgpu/gpu.h"
+#include "symbols/define.h"
 
 static void define_lds_end(Task *task, Link *link, Gpu *gpu) {
     Symbol *symbol = gpu->has_lds ? symbol_table_intern(task, &link->symbols, "__lds_end")
                                   : symbol_table_find(&link->symbols, STR("__lds_end"));
     if (!symbol || symbol_is_defined(symbol) || (!gpu->has_lds && symbol->kind == SYMBOL_UNSEEN))
         return;
-    link_adopt(task, link, symbol);
-    symbol->kind = SYMBOL_ABSOLUTE;
-    symbol->value = symbol->size = 0;
-    symbol->binding = STB_GLOBAL;
-    symbol->type = STT_NOTYPE;
     // An amdhsa runtime reads sizes from the descriptors. Other drivers have only this symbol.
-    if (link->target.os_abi == ELFOSABI_AMDGPU_HSA)
-        symbol->other = STV_HIDDEN;
-    symbol_mark(symbol, SYMBOL_IN_OBJECT);
+    define_symbol(task, link, symbol, NULL, 0,
+                  link->target.os_abi == ELFOSABI_AMDGPU_HSA ? STV_HIDDEN : STV_DEFAULT);
+    symbol_mark(symbol, SYMBOL_LATE);
     gpu->lds_end = symbol;
 }
 

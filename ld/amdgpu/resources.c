@@ -130,11 +130,18 @@ static void refuse_unrecorded(Task *task, const Link *link, const Kernel *kernel
                               const Peak *peak) {
     const Function *callee = link->gpu->graph->functions.items[peak->setter];
     bool is_external = callee->kind == NODE_EXTERNAL;
+    const Symbol *symbol =
+        is_external ? symbol_table_find(&link->symbols, str_of(callee->name)) : NULL;
+    bool is_late = symbol && symbol_is_late(symbol);
     diag_error(task, MSG_MISSING_RECORD, "kernel '%s' reaches '%s', %s, so its needs are unknown",
                kernel_label(task, link, kernel), call_graph_label(task, link, callee),
-               is_external ? "which no object defines" : "which has no resource record");
+               is_late       ? "whose address is known only after layout"
+               : is_external ? "which no object defines"
+                             : "which has no resource record");
     diag_note(task, "calls: %s", chain_text(task, link, kernel, NEED_UNKNOWN));
-    if (is_external)
+    if (is_late)
+        diag_note(task, "assign it a function's name, chosen without addresses or section sizes");
+    else if (is_external)
         diag_note(task,
                   "add the object that defines it; loaders do not bind calls between code objects");
     else

@@ -74,6 +74,7 @@ typedef enum {
     X(INCLUDE_CYCLE, "include-cycle", ERROR, "Scripts include each other") \
     X(INCOMPATIBLE_TARGET, "incompatible-target", ERROR, \
       "Inputs are for different processors, features or ABIs") \
+    X(INTERNAL_ERROR, "internal-error", ERROR, "The linker has broken a rule of its own") \
     X(KEEP_UNIQUE, "keep-unique", WARNING, "--keep-unique names no symbol") \
     X(KERNEL_REPORT, "kernel-report", TEXT, "The text of --kernel-report") \
     X(LDS_OVERFLOW, "lds-overflow", ERROR, "A kernel needs more LDS than the processor has") \

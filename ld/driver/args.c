@@ -239,8 +239,11 @@ static void add_default_script(Task *task, ArgParser *parser) {
     option_add_input(task, parser, INPUT_SCRIPT, parser->default_script, (Str){0});
 }
 
-static void soften(const Config *config, Policy *policy) {
-    if (*policy == POLICY_ERROR || (*policy == POLICY_DEFAULT && !config->shared))
+// By default an undefined symbol is an error, but a shared object may leave it to the loader.
+static void settle_unresolved(const ArgParser *parser, Policy *policy) {
+    if (*policy == POLICY_DEFAULT)
+        *policy = parser->config->shared ? POLICY_IGNORE : POLICY_ERROR;
+    if (*policy == POLICY_ERROR && parser->warn_unresolved)
         *policy = POLICY_WARN;
 }
 
@@ -256,10 +259,8 @@ void args_finish(Task *task, ArgParser *parser) {
                       "--no-warn=%s: no warning has this id; each warning prints its own", *name);
     if (parser->default_script)
         add_default_script(task, parser);
-    if (parser->warn_unresolved) {
-        soften(config, &config->unresolved);
-        soften(config, &config->unresolved_shared);
-    }
+    settle_unresolved(parser, &config->unresolved);
+    settle_unresolved(parser, &config->unresolved_shared);
     // An object cannot do without its symbols.
     if (config->relocatable && config->strip == STRIP_ALL)
         config->strip = STRIP_DEBUG;

@@ -13,11 +13,16 @@
 #include "sections/gc.h"
 #include "sections/icf.h"
 #include "sections/match.h"
+#include "sections/merge.h"
 #include "sections/split.h"
 #include "symbols/define.h"
 #include "symbols/export.h"
+#include "symbols/frozen.h"
 #include "symbols/lto.h"
+#include "symbols/redirect.h"
+#include "symbols/reserved.h"
 #include "symbols/resolve.h"
+#include "symbols/versions.h"
 #include "synthetic/create.h"
 #include "system/system.h"
 
@@ -40,14 +45,20 @@ static const Pass passes[] = {
     {"compile bitcode", compile_bitcode},
     {"index files", index_files},
     {"merge targets", merge_targets},
-    {"define symbols", define_symbols},
+    {"redirect references", redirect_references}, // For --wrap and default versions.
+    {"allocate commons", allocate_commons},
+    {"create synthetic sections", create_synthetic},
+    {"plan layout", plan_layout},
+    {"match sections", match_sections}, // Decides which assignments run, and what KEEP keeps.
+    {"declare script symbols", declare_script_symbols}, // They beat the linker's own.
+    {"define reserved symbols", define_reserved_symbols, FINAL_ONLY},
     {"survey GPU inputs", survey_gpu_inputs},
     {"resolve predicates", resolve_predicates, FINAL_ONLY},
     {"prepare GPU data", prepare_gpu},
-    {"export symbols", export_symbols}, // No symbol is added after this.
-    {"create synthetic sections", create_synthetic},
-    {"plan layout", plan_layout},
-    {"match sections", match_sections}, // Before marking: KEEP gives roots.
+    {"bind script symbols", bind_script_symbols}, // Each becomes an alias, a constant or late.
+    {"assign versions", assign_versions, FINAL_ONLY},
+    {"export symbols", export_symbols},
+    {"freeze symbols", freeze_symbols}, // No kind, section or export changes after this.
     {"split sections", split_sections},
     {"mark live", mark_live},
     {"fold sections", fold_sections, FINAL_ONLY},
@@ -63,8 +74,10 @@ static const Pass passes[] = {
     {"merge metadata", merge_metadata},
     {"prune resource records", prune_info, PARTIAL_ONLY},
     {"gather sections", gather_sections},
-    {"classify script symbols", classify_script_symbols},
+    {"define section bounds", define_section_bounds, FINAL_ONLY}, // Of what marking left.
+    {"classify late symbols", classify_late_symbols},             // Addresses, or constants.
     {"scan relocations", scan_relocations, FINAL_ONLY}, // After gathering: __start_ is defined.
+    {"merge strings", merge_pieces},
     {"size sections", size_sections},
     {"order sections", order_sections},
     {"size tables", size_tables},
@@ -73,6 +86,7 @@ static const Pass passes[] = {
     {"rebase resource records", rebase_info, PARTIAL_ONLY},
     {"compress debug sections", compress_debug},
     {"assign offsets", assign_offsets},
+    {"check frozen symbols", check_frozen_symbols}, // Only in builds without NDEBUG.
     {"check loadable", check_loadable, FINAL_ONLY},
     {"report kernels", report_kernels},
     {"write image", write_image},

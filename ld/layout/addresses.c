@@ -1,5 +1,7 @@
-// The default layout takes one walk. A script's is repeated until nothing changes.
+// Assigns addresses. The default layout takes one walk over the statements. A script may use a
+// value before it is set, so its statements are walked again and again until no value changes.
 #include "base/number.h"
+#include "layout/bind.h"
 #include "layout/eval.h"
 #include "layout/passes.h"
 #include "layout/sort.h"
@@ -39,7 +41,7 @@ static void place_headers(Link *link) {
 }
 
 static uint64_t walk_quietly(Task *task, Link *link) {
-    uint64_t digest = walk_steps(task, link, false);
+    uint64_t digest = walk_statements(task, link, false);
     place_headers(link);
     VEC_EACH (output, link->layout.sections)
         if ((*output)->flags & SHF_LINK_ORDER && !link->config->relocatable)
@@ -52,8 +54,8 @@ static void report_unsettled(Task *task, Link *link) {
     VEC(uint64_t) before = {0};
     VEC_EACH (output, layout->sections)
         VEC_PUSH(task, before, (*output)->address ^ (*output)->size << 32);
-    VEC_EACH (command, link->assignments)
-        VEC_PUSH(task, before, symbol_table_find(&link->symbols, str_of((*command)->name))->value);
+    VEC_EACH (assigned, layout->symbols)
+        VEC_PUSH(task, before, (*assigned)->latest.value);
     walk_quietly(task, link);
 
     diag_error(task, MSG_SCRIPT_UNSETTLED, "the layout does not converge after %d passes",
@@ -65,12 +67,12 @@ static void report_unsettled(Task *task, Link *link) {
             section = (*output)->name;
     if (section)
         diag_note(task, "the address or size of section %s keeps changing", section);
-    VEC_EACH (command, link->assignments) {
-        if (*old++ == symbol_table_find(&link->symbols, str_of((*command)->name))->value)
+    VEC_EACH (assigned, layout->symbols) {
+        if (*old++ == (*assigned)->latest.value)
             continue;
         diag_note(task, "%s: the value of %s keeps changing",
-                  source_place_label(task, (*command)->place), (*command)->name);
-        source_show(task, (*command)->place);
+                  source_place_label(task, (*assigned)->place), (*assigned)->symbol->name);
+        source_show(task, (*assigned)->place);
         break;
     }
     task_unwind(task);
@@ -148,16 +150,6 @@ static void find_entry(Task *task, Link *link) {
     }
 }
 
-// The scan decided by these whether the loader adds the load address.
-static void check_kinds(Task *task, const Link *link, const uint8_t *kinds) {
-    VEC_EACH (command, link->assignments)
-        if (*kinds++ != symbol_table_find(&link->symbols, str_of((*command)->name))->kind &&
-            config_is_pic(link->config))
-            source_error(task, (*command)->place, MSG_SCRIPT_EXPRESSION,
-                         "whether %s is an address or a constant must not depend on the layout",
-                         (*command)->name);
-}
-
 // An address that the user gave is taken as it is.
 static void check_given_addresses(Task *task, const Link *link) {
     const Layout *layout = &link->layout;
@@ -175,14 +167,11 @@ static void check_given_addresses(Task *task, const Link *link) {
 }
 
 void assign_addresses(Task *task, Link *link) {
-    uint8_t *kinds = RAW_ARRAY(task, uint8_t, link->assignments.count), *kind = kinds;
-    VEC_EACH (command, link->assignments)
-        *kind++ = symbol_table_find(&link->symbols, str_of((*command)->name))->kind;
     if (needs_settling(link))
         settle(task, link);
-    walk_steps(task, link, true);
+    walk_statements(task, link, true);
     place_headers(link);
-    check_kinds(task, link, kinds);
+    complete_late_symbols(task, link);
     drop_idle_segments(task, link);
     if (!link->config->relocatable) {
         check_given_addresses(task, link);

@@ -1,6 +1,13 @@
+// Evaluates script expressions.
+//
 // Whether a result is an address or a constant follows ld.lld: an address plus or minus a constant
 // is an address, as is an address masked or aligned, and everything else is a constant.
+//
+// While symbols are bound there are no addresses. Whatever would need one sets `needs_layout`:
+// only naming a symbol, and moving within its section by a constant, do without.
 #include "layout/eval.h"
+
+#include "symbols/reserved.h"
 
 #include <inttypes.h>
 
@@ -12,42 +19,56 @@ static bool is_constant(Value value) {
     return !value.section || value.is_forced;
 }
 
-static Value fault(const Evaluator *evaluator, const Expr *expr, const char *cause,
-                   const char *name) {
+static Value fault(Evaluator *evaluator, const Expr *expr, const char *cause, const char *name) {
+    evaluator->needs_layout = true; // So the last walk gets to report it.
     if (evaluator->reports)
         source_error(evaluator->task, expr->place, MSG_SCRIPT_EXPRESSION, "%s%s", cause, name);
     return constant(0);
 }
 
-static const Symbol *visible_definition(const Link *link, const char *name, bool looks_ahead) {
-    const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
-    if (!symbol || !symbol_is_defined(symbol))
+// The definition that an expression sees at this point of the script. If it `looks_ahead`, that may
+// come from an assignment further down, as the previous walk left it.
+static const Symbol *visible_definition(Evaluator *evaluator, const char *name, bool looks_ahead) {
+    const Link *link = evaluator->link;
+    const ScriptSymbol *assigned = strmap_get(&link->layout.symbols_by_name, str_of(name));
+    if (!assigned) {
+        const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+        if (symbol && symbol_is_defined(symbol))
+            return symbol;
+        evaluator->needs_layout |= reserved_bounded_section(name) != NULL;
         return NULL;
-    if (!symbol_has(symbol, SYMBOL_BY_SCRIPT) || symbol_has(symbol, SYMBOL_ASSIGNED))
-        return symbol;
-    const Symbol *original = strmap_get(&link->overridden, str_of(name));
-    return symbol_is_defined(original) ? original : looks_ahead ? symbol : NULL;
+    }
+    bool has_original = symbol_is_defined(&assigned->original);
+    evaluator->needs_layout |= link->layout.assignments_may_move &&
+                               (has_original || assigned->is_reassigned || !looks_ahead);
+    if (!assigned->is_assigned && has_original)
+        return &assigned->original;
+    return assigned->is_assigned || looks_ahead ? &assigned->latest : NULL;
 }
 
-static Value eval_symbol(const Evaluator *evaluator, const Expr *expr) {
-    const Symbol *symbol = visible_definition(evaluator->link, expr->name, true);
+static Value eval_symbol(Evaluator *evaluator, const Expr *expr) {
+    const Symbol *symbol = visible_definition(evaluator, expr->name, true);
     if (!symbol)
         return fault(evaluator, expr, "symbol not found: ", expr->name);
     if (symbol->kind == SYMBOL_COMMON ||
         (symbol->kind == SYMBOL_LDS && evaluator->link->config->relocatable))
         return fault(evaluator, expr,
                      "this symbol has no address until the final link: ", expr->name);
+    evaluator->needs_layout |= symbol_is_late(symbol) || symbol->kind == SYMBOL_LDS;
     if (symbol->kind != SYMBOL_DEFINED)
         return (Value){symbol->value,
                        .type = symbol->kind == SYMBOL_LDS ? STT_NOTYPE : symbol->type};
-    if (!section_has_address(symbol->section) || !section_placed(symbol->section)->output)
+    OutputSection *output = section_placed(symbol->section)->output;
+    if (!section_has_address(symbol->section) || !(output || evaluator->is_binding))
         return fault(evaluator, expr, "symbol is in a discarded section: ", expr->name);
-    return (Value){symbol_address(symbol), section_placed(symbol->section)->output,
-                   .type = symbol->type};
+    if (evaluator->is_binding)
+        return (Value){symbol->value, symbol->section, .type = symbol->type};
+    return (Value){symbol_address(symbol), &output->anchor, .type = symbol->type};
 }
 
-static Value eval_section(const Evaluator *evaluator, const Expr *expr) {
+static Value eval_section(Evaluator *evaluator, const Expr *expr) {
     OutputSection *output = strmap_get(&evaluator->link->layout.by_name, str_of(expr->name));
+    evaluator->needs_layout = true;
     if (expr->kind == EXPR_SIZEOF)
         return constant(output ? output->size : 0);
     if (!output)
@@ -56,7 +77,7 @@ static Value eval_section(const Evaluator *evaluator, const Expr *expr) {
         return constant(output->align);
     if (expr->kind == EXPR_LOADADDR)
         return constant(output->load_address);
-    return (Value){output->address, output};
+    return (Value){output->address, &output->anchor};
 }
 
 Region *eval_region(const Link *link, const char *name) {
@@ -67,15 +88,31 @@ Region *eval_region(const Link *link, const char *name) {
     return NULL;
 }
 
-static Value eval_region_bound(const Evaluator *evaluator, const Expr *expr) {
+static Value eval_region_bound(Evaluator *evaluator, const Expr *expr) {
     const Region *region = eval_region(evaluator->link, expr->name);
     if (!region)
         return fault(evaluator, expr, "memory region not defined: ", expr->name);
+    evaluator->needs_layout |= region->needs_layout;
     return constant(expr->kind == EXPR_ORIGIN ? region->origin : region->length);
 }
 
-uint64_t eval_alignment(const Evaluator *evaluator, const Expr *expr) {
-    uint64_t align = max_u64(eval(evaluator, expr).number, 1);
+// For a use of the value as a plain number.
+static uint64_t number_of(Evaluator *evaluator, Value value) {
+    evaluator->needs_layout |= value.section != NULL;
+    return value.number;
+}
+
+// For an address plus or minus a constant. Past the end of a section, or among strings that will be
+// merged, only the layout can say what lies there.
+static Value moved(Evaluator *evaluator, Value value) {
+    const Section *section = value.section;
+    evaluator->needs_layout |=
+        section && (section->kind != SECTION_PLAIN || value.number > section->size);
+    return value;
+}
+
+uint64_t eval_alignment(Evaluator *evaluator, const Expr *expr) {
+    uint64_t align = max_u64(number_of(evaluator, eval(evaluator, expr)), 1);
     if (is_power_of_two(align) && align <= MAX_ALIGNMENT)
         return align;
     fault(evaluator, expr, "alignment must be a power of 2 up to 1 GiB, not ",
@@ -83,35 +120,37 @@ uint64_t eval_alignment(const Evaluator *evaluator, const Expr *expr) {
     return 1;
 }
 
-static Value eval_dot(const Evaluator *evaluator, const Expr *expr) {
+static Value eval_dot(Evaluator *evaluator, const Expr *expr) {
     if (!evaluator->section)
         return fault(evaluator, expr, "the location counter has no value here", "");
-    return (Value){evaluator->dot, evaluator->section};
+    evaluator->needs_layout = true;
+    return (Value){evaluator->dot, &evaluator->section->anchor};
 }
 
 // For operators whose result is an address if one operand is.
-static Value combine(const Evaluator *evaluator, const Expr *expr, Value a, Value b,
-                     uint64_t number) {
+static Value combine(Evaluator *evaluator, const Expr *expr, Value a, Value b, uint64_t number) {
     if (!is_constant(a) && !is_constant(b))
         return fault(evaluator, expr, "at least one side of the expression must be absolute", "");
     Value lead = !a.section || (a.is_forced && !is_constant(b)) ? b : a;
     return (Value){number, lead.section, lead.is_forced};
 }
 
-static Value eval_binary(const Evaluator *evaluator, const Expr *expr) {
+static Value eval_binary(Evaluator *evaluator, const Expr *expr) {
     Value left = eval(evaluator, expr->args[0]), right = eval(evaluator, expr->args[1]);
-    uint64_t a = left.number, b = right.number;
+    if (expr->kind == EXPR_ADD)
+        return moved(evaluator, combine(evaluator, expr, left, right, left.number + right.number));
+    uint64_t b = number_of(evaluator, right);
+    if (expr->kind == EXPR_SUBTRACT)
+        return moved(evaluator, (Value){left.number - b, is_constant(right) ? left.section : NULL,
+                                        left.is_forced});
+    uint64_t a = number_of(evaluator, left);
     switch (expr->kind) {
-    case EXPR_ADD:
-        return combine(evaluator, expr, left, right, a + b);
     case EXPR_AND:
         return combine(evaluator, expr, left, right, a & b);
     case EXPR_OR:
         return combine(evaluator, expr, left, right, a | b);
     case EXPR_XOR:
         return combine(evaluator, expr, left, right, a ^ b);
-    case EXPR_SUBTRACT:
-        return (Value){a - b, is_constant(right) ? left.section : NULL, left.is_forced};
     case EXPR_MULTIPLY:
         return constant(a * b);
     case EXPR_DIVIDE:
@@ -141,11 +180,11 @@ static Value eval_binary(const Evaluator *evaluator, const Expr *expr) {
     }
 }
 
-static uint64_t operand(const Evaluator *evaluator, const Expr *expr, size_t index) {
-    return eval(evaluator, expr->args[index]).number;
+static uint64_t operand(Evaluator *evaluator, const Expr *expr, size_t index) {
+    return number_of(evaluator, eval(evaluator, expr->args[index]));
 }
 
-Value eval(const Evaluator *evaluator, const Expr *expr) {
+Value eval(Evaluator *evaluator, const Expr *expr) {
     const Layout *layout = &evaluator->link->layout;
     Value value;
     switch (expr->kind) {
@@ -163,10 +202,11 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
         return constant(~operand(evaluator, expr, 0));
     case EXPR_ABSOLUTE:
         value = eval(evaluator, expr->args[0]);
+        value.number = number_of(evaluator, value);
         value.is_forced = true;
         return value;
     case EXPR_LOG2CEIL:
-        value = eval(evaluator, expr->args[0]);
+        value = constant(operand(evaluator, expr, 0));
         return constant(value.number < 2 ? 0 : 64 - (unsigned)__builtin_clzll(value.number - 1));
     case EXPR_ALIGN_DOT:
         return constant(
@@ -175,7 +215,8 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
         return constant(align_up(eval_dot(evaluator, expr).number, layout->page_size));
     case EXPR_ALIGN:
         value = eval(evaluator, expr->args[0]);
-        value.number = align_up(value.number, eval_alignment(evaluator, expr->args[1]));
+        value.number =
+            align_up(number_of(evaluator, value), eval_alignment(evaluator, expr->args[1]));
         return value;
     case EXPR_LOGICAL_AND:
         return constant(operand(evaluator, expr, 0) && operand(evaluator, expr, 1));
@@ -186,6 +227,7 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
     case EXPR_ASSERT:
         if (!operand(evaluator, expr, 0) && evaluator->reports)
             source_error(evaluator->task, expr->place, MSG_SCRIPT_ASSERT, "%s", expr->name);
+        evaluator->needs_layout = true;
         return constant(evaluator->dot);
     case EXPR_ADDR:
     case EXPR_LOADADDR:
@@ -196,8 +238,9 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
     case EXPR_LENGTH:
         return eval_region_bound(evaluator, expr);
     case EXPR_DEFINED:
-        return constant(visible_definition(evaluator->link, expr->name, false) != NULL);
+        return constant(visible_definition(evaluator, expr->name, false) != NULL);
     case EXPR_SIZEOF_HEADERS:
+        evaluator->needs_layout = true;
         return constant(link_header_room(evaluator->link));
     case EXPR_MAX_PAGE_SIZE:
         return constant(layout->page_size);
@@ -209,25 +252,30 @@ Value eval(const Evaluator *evaluator, const Expr *expr) {
 }
 
 void eval_restart(Evaluator *evaluator) {
-    Link *link = evaluator->link;
-    VEC_EACH (command, link->assignments)
-        symbol_change_flags(symbol_table_find(&link->symbols, str_of((*command)->name)), 0,
-                            SYMBOL_ASSIGNED);
+    Layout *layout = &evaluator->link->layout;
+    VEC_EACH (assigned, layout->symbols)
+        (*assigned)->is_assigned = false;
     evaluator->section = NULL;
-    VEC_EACH (region, link->layout.regions) {
-        region->next = region->origin = eval(evaluator, region->spec->origin).number;
-        region->length = eval(evaluator, region->spec->length).number;
+    VEC_EACH (region, layout->regions) {
+        evaluator->needs_layout = false;
+        region->next = region->origin = number_of(evaluator, eval(evaluator, region->spec->origin));
+        region->length = number_of(evaluator, eval(evaluator, region->spec->length));
+        region->needs_layout = evaluator->needs_layout;
     }
-    evaluator->section = &link->layout.headers;
+    evaluator->section = &layout->headers;
 }
 
-void eval_assign_symbol(const Evaluator *evaluator, const Step *step) {
-    Value value = eval(evaluator, step->command->value);
-    Symbol *symbol = step->symbol;
-    bool is_address = !is_constant(value);
-    symbol->kind = is_address ? SYMBOL_DEFINED : SYMBOL_ABSOLUTE;
-    symbol->section = is_address ? &value.section->anchor : NULL;
-    symbol->value = value.number - (is_address ? value.section->address : 0);
-    symbol->type = value.type;
-    symbol_change_flags(symbol, SYMBOL_ASSIGNED, 0);
+void eval_assign_symbol(Evaluator *evaluator, const Statement *statement) {
+    ScriptSymbol *assigned = statement->symbol;
+    evaluator->needs_layout =
+        assigned->is_reassigned && evaluator->link->layout.assignments_may_move;
+    Value value = eval(evaluator, statement->command->value);
+    Symbol *latest = &assigned->latest;
+    latest->section = is_constant(value) ? NULL : value.section;
+    latest->kind = latest->section ? SYMBOL_DEFINED : SYMBOL_ABSOLUTE;
+    const OutputSection *output = latest->section ? latest->section->output : NULL;
+    latest->value = value.number - (output ? output->address : 0);
+    latest->type = value.type;
+    symbol_change_flags(latest, evaluator->needs_layout ? SYMBOL_LATE : 0, SYMBOL_LATE);
+    assigned->is_assigned = true;
 }

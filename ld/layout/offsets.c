@@ -1,4 +1,6 @@
-// Loaded sections come first, each as far from its segment's start in the file as in memory.
+// Gives each output section its offset in the file, completes the program headers, and checks that
+// nothing overlaps. Loaded sections come first, each as far from its segment's start in the file as
+// it is in memory.
 #include "layout/passes.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
-// Settles what each output section is, which ones stay, and what they inherit from their
-// neighbours.
+// Settles the list of output sections: the type and flags of each, which empty ones are dropped,
+// their order, and the program headers and memory regions that they inherit from their neighbours.
 #include "layout/eval.h"
 #include "layout/passes.h"
 #include "layout/plan.h"
@@ -8,24 +8,24 @@
 // Returns the first that it drops, or null.
 static const Section *drop_empty_tables(OutputSection *output) {
     const Section *dropped = NULL;
-    VEC_EACH (step, output->steps) {
+    VEC_EACH (statement, output->statements) {
         size_t kept = 0;
-        VEC_EACH (member, (*step)->members) {
+        VEC_EACH (member, (*statement)->members) {
             Section *section = *member;
             if (section->kind == SECTION_SYNTHETIC && section->size == 0 &&
                 !((const Synthetic *)section)->keep_if_empty) {
                 section->output = NULL;
                 dropped = dropped ? dropped : section;
             } else {
-                (*step)->members.items[kept++] = section;
+                (*statement)->members.items[kept++] = section;
             }
         }
-        (*step)->members.count = kept;
+        (*statement)->members.count = kept;
     }
     return dropped;
 }
 
-static void apply_spec(const Evaluator *evaluator, OutputSection *output) {
+static void apply_spec(Evaluator *evaluator, OutputSection *output) {
     const OutputSpec *spec = output->spec;
     if (spec->type) {
         output->type = (uint32_t)eval(evaluator, spec->type).number;
@@ -38,21 +38,21 @@ static void apply_spec(const Evaluator *evaluator, OutputSection *output) {
     }
 }
 
-static bool has_step(const OutputSection *output, StepKind kind) {
-    VEC_EACH (step, output->steps)
-        if ((*step)->kind == kind &&
-            (kind != STEP_ASSIGN || (*step)->symbol || !(*step)->command->name))
+static bool has_statement(const OutputSection *output, StatementKind kind) {
+    VEC_EACH (statement, output->statements)
+        if ((*statement)->kind == kind &&
+            (kind != STATEMENT_ASSIGN || (*statement)->symbol || !(*statement)->command->name))
             return true;
     return false;
 }
 
 static void describe(Task *task, void *arg, size_t item) {
     Link *link = arg;
-    OutputSection *output = link->layout.steps.items[item]->output;
+    OutputSection *output = link->layout.statements.items[item]->output;
     if (!output)
         return;
     const Section *dropped = output->has_made ? drop_empty_tables(output) : NULL;
-    output->align = 1; // It may hold a guess; see classify.c.
+    output->align = 1; // It may hold a guess; see bind.c.
     plan_describe(task, link, output);
     // An empty .bss or .got still says what kind of section the script means.
     if (dropped && !output->has_members && !output->is_orphan) {
@@ -60,69 +60,71 @@ static void describe(Task *task, void *arg, size_t item) {
         if (dropped->type == SHT_NOBITS && !output->has_fixed_type)
             output->type = SHT_NOBITS;
     }
-    if (output->type == SHT_NOBITS && !output->has_fixed_type && has_step(output, STEP_DATA))
+    if (output->type == SHT_NOBITS && !output->has_fixed_type &&
+        has_statement(output, STATEMENT_DATA))
         output->type = SHT_PROGBITS;
 }
 
 // An expression may ask about any other section, so none is evaluated in the parallel loop.
 static void describe_all(Task *task, Link *link) {
-    const StepVec *steps = &link->layout.steps;
+    const StatementVec *statements = &link->layout.statements;
     Evaluator evaluator = {task, link, .reports = true};
-    VEC_EACH (step, *steps)
-        if ((*step)->output && (*step)->output->spec)
-            apply_spec(&evaluator, (*step)->output);
-    parallel_for(task, steps->count, link->section_count * 5, describe, link);
-    VEC_EACH (step, *steps) {
-        OutputSection *output = (*step)->output;
+    VEC_EACH (statement, *statements)
+        if ((*statement)->output && (*statement)->output->spec)
+            apply_spec(&evaluator, (*statement)->output);
+    parallel_for(task, statements->count, link->section_count * 5, describe, link);
+    VEC_EACH (statement, *statements) {
+        OutputSection *output = (*statement)->output;
         if (output && output->spec && output->spec->align)
             output->align = max_u64(output->align, eval_alignment(&evaluator, output->spec->align));
     }
 }
 
 // A loop of its own, since a rank depends on where other sections' tables were left.
-static void rank_step(Task *task, void *arg, size_t item) {
+static void rank_statement(Task *task, void *arg, size_t item) {
     (void)task;
     Link *link = arg;
-    OutputSection *output = link->layout.steps.items[item]->output;
+    OutputSection *output = link->layout.statements.items[item]->output;
     if (output)
         rank_output(link, output);
 }
 
-static size_t position_of(const StepVec *steps, const char *name) {
+static size_t position_of(const StatementVec *statements, const char *name) {
     size_t at = 0;
-    while (at < steps->count &&
-           !(steps->items[at]->output && text_equal(steps->items[at]->output->name, name)))
+    while (at < statements->count && !(statements->items[at]->output &&
+                                       text_equal(statements->items[at]->output->name, name)))
         at++;
     return at;
 }
 
-static void apply_insertion(Task *task, StepVec *steps, const Insertion *insertion) {
-    StepVec moving = {0};
+static void apply_insertion(Task *task, StatementVec *statements, const Insertion *insertion) {
+    StatementVec moving = {0};
     VEC_EACH (name, insertion->names) {
-        size_t at = position_of(steps, *name);
+        size_t at = position_of(statements, *name);
         // An orphan may have the name of a section that ONLY_IF_RO or ONLY_IF_RW left out.
-        if (at == steps->count || steps->items[at]->output->is_orphan)
+        if (at == statements->count || statements->items[at]->output->is_orphan)
             continue;
-        VEC_PUSH(task, moving, steps->items[at]);
-        memmove(steps->items + at, steps->items + at + 1, (--steps->count - at) * sizeof(Step *));
+        VEC_PUSH(task, moving, statements->items[at]);
+        memmove(statements->items + at, statements->items + at + 1,
+                (--statements->count - at) * sizeof(Statement *));
     }
-    size_t where = position_of(steps, insertion->where);
-    if (where == steps->count)
+    size_t where = position_of(statements, insertion->where);
+    if (where == statements->count)
         source_fail(task, insertion->place, MSG_SCRIPT_INSERT,
                     "unable to insert %s %s: the layout has no such section",
                     insertion->after ? "after" : "before", insertion->where);
     where += insertion->after;
-    memmove(steps->items + where + moving.count, steps->items + where,
-            (steps->count - where) * sizeof(Step *));
-    VEC_EACH (step, moving)
-        steps->items[where++] = *step;
-    steps->count += moving.count;
+    memmove(statements->items + where + moving.count, statements->items + where,
+            (statements->count - where) * sizeof(Statement *));
+    VEC_EACH (statement, moving)
+        statements->items[where++] = *statement;
+    statements->count += moving.count;
 }
 
 static bool is_only_padding(const Link *link, const OutputSection *output) {
     const Synthetic *padding = link->synthetic.relro_padding;
     return padding && padding->section.output == output && !output->spec &&
-           output->steps.count == 1 && output->steps.items[0]->members.count == 1;
+           output->statements.count == 1 && output->statements.items[0]->members.count == 1;
 }
 
 static bool is_needless(const Link *link, const OutputSection *output, bool follows_relro) {
@@ -130,20 +132,21 @@ static bool is_needless(const Link *link, const OutputSection *output, bool foll
         return !follows_relro;
     if (output->spec && output->spec->overlay == output->spec)
         return false; // Even an empty overlay moves dot.
-    return !output->has_members && !output->is_referenced && !has_step(output, STEP_ASSIGN) &&
-           !has_step(output, STEP_DATA) && !has_step(output, STEP_ASSERT);
+    return !output->has_members && !output->is_referenced &&
+           !has_statement(output, STATEMENT_ASSIGN) && !has_statement(output, STATEMENT_DATA) &&
+           !has_statement(output, STATEMENT_ASSERT);
 }
 
 // A section that only holds symbols takes the flags of the one before, and so shares its segment.
 // Program headers carry on from section to section, through dropped ones too.
 static void drop_needless(Link *link) {
-    StepVec *steps = &link->layout.steps;
+    StatementVec *statements = &link->layout.statements;
     uint32_t flags = SHF_ALLOC;
     TextVec phdrs = {0};
     bool follows_relro = false;
     size_t kept = 0;
-    VEC_EACH (step, *steps) {
-        OutputSection *output = (*step)->output;
+    VEC_EACH (statement, *statements) {
+        OutputSection *output = (*statement)->output;
         if (output &&
             (output->has_members || (output->flags && !is_needless(link, output, follows_relro))))
             flags = output->flags;
@@ -163,9 +166,9 @@ static void drop_needless(Link *link) {
             continue;
         }
         follows_relro |= output && output->is_relro;
-        steps->items[kept++] = *step;
+        statements->items[kept++] = *statement;
     }
-    steps->count = kept;
+    statements->count = kept;
 }
 
 static Region *named_region(Task *task, const Link *link, const OutputSection *output,
@@ -214,18 +217,19 @@ static void assign_regions(Task *task, const Link *link) {
 void order_sections(Task *task, Link *link) {
     Layout *layout = &link->layout;
     describe_all(task, link);
-    parallel_for(task, layout->steps.count, layout->steps.count * 30, rank_step, link);
+    parallel_for(task, layout->statements.count, layout->statements.count * 30, rank_statement,
+                 link);
     bool is_final = !link->config->relocatable;
     if (is_final && !link->script.has_sections)
         rank_sort_all(link);
     VEC_EACH (insertion, link->script.insertions)
-        apply_insertion(task, &layout->steps, insertion);
+        apply_insertion(task, &layout->statements, insertion);
     drop_needless(link);
     if (is_final && link->script.has_sections)
         rank_place_orphans(task, link);
-    VEC_RESERVE(task, layout->sections, layout->steps.count);
-    VEC_EACH (step, layout->steps)
-        if ((*step)->output)
-            VEC_PUSH(task, layout->sections, (*step)->output);
+    VEC_RESERVE(task, layout->sections, layout->statements.count);
+    VEC_EACH (statement, layout->statements)
+        if ((*statement)->output)
+            VEC_PUSH(task, layout->sections, (*statement)->output);
     assign_regions(task, link);
 }

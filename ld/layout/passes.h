@@ -3,16 +3,23 @@
 
 #include "model/link.h"
 
-// Turns the script into steps, output sections, matches and regions.
+// Turns the script into statements, output sections, matches and regions.
 void plan_layout(Task *task, Link *link);
+
+// Makes the symbols of the assignments that will run count as defined. After match_sections, which
+// leaves out the assignments of /DISCARD/ and of sections whose constraint fails.
+void declare_script_symbols(Task *task, Link *link);
+
+// Makes each of them an alias, a constant or late. After every other definition.
+void bind_script_symbols(Task *task, Link *link);
 
 // Puts each live section into an output section, in its final order there.
 void gather_sections(Task *task, Link *link);
 
-// Finds out which script symbols are addresses and which are constants, which the scan must know.
-void classify_script_symbols(Task *task, Link *link);
+// Finds out which late symbols are addresses and which are constants, as the scan must know.
+void classify_late_symbols(Task *task, Link *link);
 
-// Sizes merged sections and the dynamic tables.
+// Sizes the build id and the dynamic tables.
 void size_sections(Task *task, Link *link);
 
 // Drops empty output sections, and orders the rest: sets `sections`.

@@ -1,21 +1,16 @@
-// The script's commands become steps. With no script this makes nothing at all.
+// Turns the script's commands into the layout's statements and output sections, and works out an
+// output section's type and flags from its members.
 #include "layout/plan.h"
 
 #include "layout/passes.h"
 
 enum { DEFAULT_PAGE_SIZE = 4096 };
 
-typedef struct {
-    Task *task;
-    Link *link;
-    StrMap provided; // By name: the PROVIDE that takes effect.
-} Planner;
-
-static Step *new_step(Task *task, StepKind kind, const Command *command) {
-    Step *step = NEW(task, Step);
-    step->kind = kind;
-    step->command = command;
-    return step;
+static Statement *new_statement(Task *task, StatementKind kind, const Command *command) {
+    Statement *statement = NEW(task, Statement);
+    statement->kind = kind;
+    statement->command = command;
+    return statement;
 }
 
 static void name_output(Link *link, OutputSection *output, const char *name) {
@@ -25,20 +20,20 @@ static void name_output(Link *link, OutputSection *output, const char *name) {
     output->anchor = (Section){.file = link->internal, .name = name, .output = output};
 }
 
-Step *plan_output(Task *task, Link *link, const char *name) {
-    Step *step = new_step(task, STEP_OUTPUT, NULL);
-    step->output = NEW(task, OutputSection);
-    name_output(link, step->output, name);
-    step->output->is_orphan = true;
-    return step;
+Statement *plan_output(Task *task, Link *link, const char *name) {
+    Statement *statement = new_statement(task, STATEMENT_OUTPUT, NULL);
+    statement->output = NEW(task, OutputSection);
+    name_output(link, statement->output, name);
+    statement->output->is_orphan = true;
+    return statement;
 }
 
 void plan_add_member(Task *task, OutputSection *output, Section *section) {
-    StepVec *steps = &output->steps;
-    if (!steps->count || steps->items[steps->count - 1]->kind != STEP_MEMBERS ||
-        steps->items[steps->count - 1]->command)
-        VEC_PUSH(task, *steps, new_step(task, STEP_MEMBERS, NULL));
-    VEC_PUSH(task, steps->items[steps->count - 1]->members, section);
+    StatementVec *statements = &output->statements;
+    if (!statements->count || statements->items[statements->count - 1]->kind != STATEMENT_MEMBERS ||
+        statements->items[statements->count - 1]->command)
+        VEC_PUSH(task, *statements, new_statement(task, STATEMENT_MEMBERS, NULL));
+    VEC_PUSH(task, statements->items[statements->count - 1]->members, section);
     section->output = output;
 }
 
@@ -66,10 +61,10 @@ static void merge_type(Task *task, OutputSection *output, const Section *member)
 
 // Whether a later link may cut all of it into entries, as it would each member.
 static bool is_all_entries(const OutputSection *output) {
-    VEC_EACH (step, output->steps) {
-        if ((*step)->kind != STEP_MEMBERS)
+    VEC_EACH (statement, output->statements) {
+        if ((*statement)->kind != STATEMENT_MEMBERS)
             return false;
-        VEC_EACH (member, (*step)->members)
+        VEC_EACH (member, (*statement)->members)
             if (((*member)->flags ^ output->flags) & (SHF_MERGE | SHF_STRINGS))
                 return false;
     }
@@ -93,75 +88,64 @@ void plan_describe(Task *task, const Link *link, OutputSection *output) {
         output->flags &= ~(uint32_t)SHF_ALLOC;
 }
 
-static Step *plan_assignment(const Planner *planner, const Command *command) {
-    Step *step = new_step(planner->task, STEP_ASSIGN, command);
-    if (command->name &&
-        (!command->provide || strmap_get(&planner->provided, str_of(command->name)) == command))
-        step->symbol = symbol_table_find(&planner->link->symbols, str_of(command->name));
-    return step;
-}
-
-// Patterns that do not sort share a step, so that their sections stay in input order together.
-static void plan_rule(const Planner *planner, OutputSection *output, const Command *command) {
-    Step *step = NULL;
+// Patterns that do not sort share a statement, so that their sections stay in input order together.
+static void plan_rule(Task *task, Link *link, OutputSection *output, const Command *command) {
+    Statement *statement = NULL;
     VEC_EACH (pattern, command->rule->patterns) {
-        if (!step || pattern->outer_sort != SORT_DEFAULT ||
+        if (!statement || pattern->outer_sort != SORT_DEFAULT ||
             pattern[-1].outer_sort != SORT_DEFAULT) {
-            step = new_step(planner->task, STEP_MEMBERS, command);
-            VEC_PUSH(planner->task, output->steps, step);
+            statement = new_statement(task, STATEMENT_MEMBERS, command);
+            VEC_PUSH(task, output->statements, statement);
         }
-        VEC_PUSH(planner->task, planner->link->layout.matches,
-                 (Match){command->rule, pattern, output, step});
+        VEC_PUSH(task, link->layout.matches, (Match){command->rule, pattern, output, statement});
     }
 }
 
-static Step *plan_simple(const Planner *planner, const Command *command) {
-    if (command->kind == COMMAND_ASSIGN)
-        return plan_assignment(planner, command);
-    return new_step(planner->task, command->kind == COMMAND_DATA ? STEP_DATA : STEP_ASSERT,
-                    command);
+static Statement *plan_simple(Task *task, const Command *command) {
+    static const StatementKind kinds[] = {[COMMAND_ASSIGN] = STATEMENT_ASSIGN,
+                                          [COMMAND_ASSERT] = STATEMENT_ASSERT,
+                                          [COMMAND_DATA] = STATEMENT_DATA};
+    return new_statement(task, kinds[command->kind], command);
 }
 
-static Step *plan_spec(const Planner *planner, const OutputSpec *spec) {
-    Step *step = plan_output(planner->task, planner->link, spec->name);
-    OutputSection *output = step->output;
+static Statement *plan_spec(Task *task, Link *link, const OutputSpec *spec) {
+    Statement *statement = plan_output(task, link, spec->name);
+    OutputSection *output = statement->output;
     output->spec = spec;
     output->phdrs = spec->phdrs;
     VEC_EACH (command, spec->commands) {
         if (command->kind == COMMAND_INPUT)
-            plan_rule(planner, output, command);
+            plan_rule(task, link, output, command);
         else
-            VEC_PUSH(planner->task, output->steps, plan_simple(planner, command));
+            VEC_PUSH(task, output->statements, plan_simple(task, command));
     }
-    return step;
+    return statement;
 }
 
 // OVERWRITE_SECTIONS match first. Each takes the place of its namesake, or else is an orphan.
-static void plan_commands(const Planner *planner) {
-    Task *task = planner->task;
-    Link *link = planner->link;
+static void plan_commands(Task *task, Link *link) {
     StrMap overwrites = {0};
-    StepVec unplaced = {0};
+    StatementVec unplaced = {0};
     VEC_EACH (spec, link->script.overwrites) {
-        Step *step = plan_spec(planner, *spec);
-        *strmap_slot(task, &overwrites, str_of((*spec)->name)) = step;
-        VEC_PUSH(task, unplaced, step);
+        Statement *statement = plan_spec(task, link, *spec);
+        *strmap_slot(task, &overwrites, str_of((*spec)->name)) = statement;
+        VEC_PUSH(task, unplaced, statement);
     }
     VEC_EACH (command, link->script.commands) {
         if (command->kind != COMMAND_OUTPUT) {
-            VEC_PUSH(task, link->layout.steps, plan_simple(planner, command));
+            VEC_PUSH(task, link->layout.statements, plan_simple(task, command));
             continue;
         }
-        Step *step = strmap_get(&overwrites, str_of(command->output->name));
-        if (!step || !step->output->is_orphan)
-            step = plan_spec(planner, command->output);
-        step->command = command;
-        step->output->is_orphan = false;
-        VEC_PUSH(task, link->layout.steps, step);
+        Statement *statement = strmap_get(&overwrites, str_of(command->output->name));
+        if (!statement || !statement->output->is_orphan)
+            statement = plan_spec(task, link, command->output);
+        statement->command = command;
+        statement->output->is_orphan = false;
+        VEC_PUSH(task, link->layout.statements, statement);
     }
-    VEC_EACH (step, unplaced)
-        if ((*step)->output->is_orphan)
-            VEC_PUSH(task, link->layout.steps, *step);
+    VEC_EACH (statement, unplaced)
+        if ((*statement)->output->is_orphan)
+            VEC_PUSH(task, link->layout.statements, *statement);
 }
 
 void plan_layout(Task *task, Link *link) {
@@ -181,11 +165,7 @@ void plan_layout(Task *task, Link *link) {
     VEC_EACH (start, config->section_starts)
         *strmap_slot(task, &layout->starts, str_of(start->name)) = start;
 
-    Planner planner = {task, link};
-    VEC_EACH (command, link->assignments)
-        if ((*command)->provide)
-            *strmap_slot(task, &planner.provided, str_of((*command)->name)) = (void *)*command;
-    plan_commands(&planner);
+    plan_commands(task, link);
     VEC_EACH (spec, link->script.regions)
-        VEC_PUSH(task, layout->regions, (Region){spec});
+        VEC_PUSH(task, layout->regions, (Region){spec, .needs_layout = true});
 }

@@ -3,8 +3,8 @@
 
 #include "model/link.h"
 
-// A step that holds a new, empty output section. It is in no list yet.
-Step *plan_output(Task *task, Link *link, const char *name);
+// A statement that holds a new, empty output section. It is in no list yet.
+Statement *plan_output(Task *task, Link *link, const char *name);
 
 // Appends to the section's last list of members, making one if need be.
 void plan_add_member(Task *task, OutputSection *output, Section *section);

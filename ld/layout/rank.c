@@ -1,5 +1,8 @@
+// Orders the output sections that no script places.
+//
 // A rank is a set of properties, the weightiest in the highest bit. Sorting by it gives ld.lld's
-// default layout, and the number of leading bits that two ranks share says how alike they are.
+// default layout. Under a script, an orphan goes beside the section that is most like it: the one
+// whose rank has the most leading bits in common with its own.
 #include "layout/rank.h"
 
 enum {
@@ -57,9 +60,9 @@ void rank_output(const Link *link, OutputSection *output) {
     output->rank = rank_of(output);
 }
 
-// `address` holds each step's position while they are sorted.
-static int compare_steps(const void *left, const void *right) {
-    const Step *a = *(Step *const *)left, *b = *(Step *const *)right;
+// `address` holds each statement's position while they are sorted.
+static int compare_statements(const void *left, const void *right) {
+    const Statement *a = *(Statement *const *)left, *b = *(Statement *const *)right;
     int order = compare_u64(a->output ? a->output->rank : UINT64_MAX,
                             b->output ? b->output->rank : UINT64_MAX);
     if (order == 0 && a->output && a->output->start)
@@ -67,90 +70,94 @@ static int compare_steps(const void *left, const void *right) {
     return order ? order : compare_u64(a->address, b->address);
 }
 
-static void sort_steps(Step **steps, size_t count) {
+static void sort_statements(Statement **statements, size_t count) {
     for (size_t i = 0; i < count; i++)
-        steps[i]->address = i;
-    vec_sort(steps, count, sizeof *steps, compare_steps);
+        statements[i]->address = i;
+    vec_sort(statements, count, sizeof *statements, compare_statements);
 }
 
 void rank_sort_all(Link *link) {
-    sort_steps(link->layout.steps.items, link->layout.steps.count);
+    sort_statements(link->layout.statements.items, link->layout.statements.count);
 }
 
-static bool is_anchor(const Step *step) {
-    const OutputSection *output = step->output;
+// Whether an orphan may be placed beside it.
+static bool has_contents(const Statement *statement) {
+    const OutputSection *output = statement->output;
     return output && (output->has_members || (output->has_made && !output->is_orphan));
 }
 
-static int likeness(const OutputSection *orphan, const Step *step) {
-    uint32_t different = is_anchor(step) ? orphan->rank ^ step->output->rank : 0;
-    return !is_anchor(step) ? -1 : different ? __builtin_clz(different) : 32;
+static int likeness(const OutputSection *orphan, const Statement *statement) {
+    uint32_t different = has_contents(statement) ? orphan->rank ^ statement->output->rank : 0;
+    return !has_contents(statement) ? -1 : different ? __builtin_clz(different) : 32;
 }
 
 // An assignment to a symbol belongs to the section before it; one to dot, to the section after.
-static bool ends_section(const Step *step) {
-    return step->kind == STEP_ASSERT || (step->kind == STEP_ASSIGN && step->command->name);
+static bool ends_section(const Statement *statement) {
+    return statement->kind == STATEMENT_ASSERT ||
+           (statement->kind == STATEMENT_ASSIGN && statement->command->name);
 }
 
-// Where among steps [first, end) the orphan goes.
-static size_t position_for(const Link *link, const OutputSection *orphan, Step *const *steps,
-                           size_t first, size_t end) {
+// Where among statements [first, end) the orphan goes.
+static size_t position_for(const Link *link, const OutputSection *orphan,
+                           Statement *const *statements, size_t first, size_t end) {
     if (!(orphan->flags & SHF_ALLOC))
         return end;
     size_t at = end;
     int best = 0;
     for (size_t i = first; i < end; i++) {
-        if (holds(orphan, link->synthetic.relro_padding) && steps[i]->kind == STEP_ASSIGN &&
-            steps[i]->command->value->kind == EXPR_DATA_SEGMENT_RELRO_END)
+        if (holds(orphan, link->synthetic.relro_padding) &&
+            statements[i]->kind == STATEMENT_ASSIGN &&
+            statements[i]->command->value->kind == EXPR_DATA_SEGMENT_RELRO_END)
             return i;
-        int like = likeness(orphan, steps[i]);
-        if (like > best || (like == best && steps[i]->output->rank <= orphan->rank)) {
+        int like = likeness(orphan, statements[i]);
+        if (like > best || (like == best && statements[i]->output->rank <= orphan->rank)) {
             best = like;
             at = i;
         }
     }
     if (at == end)
         return end;
-    // Before its anchor, it would be in the segment or region of some other section.
+    // Before the section most like it, it would be in the segment or region of some other section.
     bool must_follow = link->script.phdrs.count || link->script.regions.count;
-    if (steps[at]->output->rank <= orphan->rank || must_follow) {
+    if (statements[at]->output->rank <= orphan->rank || must_follow) {
         for (size_t i = ++at;
-             i < end && (!is_anchor(steps[i]) || likeness(orphan, steps[i]) == best); i++)
-            at = is_anchor(steps[i]) ? i + 1 : at;
+             i < end && (!has_contents(statements[i]) || likeness(orphan, statements[i]) == best);
+             i++)
+            at = has_contents(statements[i]) ? i + 1 : at;
     } else {
-        while (at > first && !is_anchor(steps[at - 1]))
+        while (at > first && !has_contents(statements[at - 1]))
             at--;
     }
     size_t next = at;
-    while (next < end && !is_anchor(steps[next]))
+    while (next < end && !has_contents(statements[next]))
         next++;
     if (next == end)
         return end;
-    while (ends_section(steps[at]))
+    while (ends_section(statements[at]))
         at++;
     return at;
 }
 
 void rank_place_orphans(Task *task, Link *link) {
-    Step **steps = link->layout.steps.items;
-    size_t count = link->layout.steps.count, placed = 0, first = 0;
-    while (placed < count && !(steps[placed]->output && steps[placed]->output->is_orphan))
+    Statement **statements = link->layout.statements.items;
+    size_t count = link->layout.statements.count, placed = 0, first = 0;
+    while (placed < count && !(statements[placed]->output && statements[placed]->output->is_orphan))
         placed++;
-    sort_steps(steps + placed, count - placed);
+    sort_statements(statements + placed, count - placed);
     // A script that starts by setting dot means that for the orphans too.
-    while (first < placed && ends_section(steps[first]))
+    while (first < placed && ends_section(statements[first]))
         first++;
-    first += first < placed && steps[first]->kind == STEP_ASSIGN;
+    first += first < placed && statements[first]->kind == STATEMENT_ASSIGN;
 
-    Step **moving = RAW_ARRAY(task, Step *, count - placed);
+    Statement **moving = RAW_ARRAY(task, Statement *, count - placed);
     for (size_t alike; placed < count; placed += alike) {
-        const OutputSection *orphan = steps[placed]->output;
+        const OutputSection *orphan = statements[placed]->output;
         for (alike = 1;
-             placed + alike < count && steps[placed + alike]->output->rank == orphan->rank;)
+             placed + alike < count && statements[placed + alike]->output->rank == orphan->rank;)
             alike++;
-        size_t at = position_for(link, orphan, steps, first, placed);
-        memcpy(moving, steps + placed, alike * sizeof *steps);
-        memmove(steps + at + alike, steps + at, (placed - at) * sizeof *steps);
-        memcpy(steps + at, moving, alike * sizeof *steps);
+        size_t at = position_for(link, orphan, statements, first, placed);
+        memcpy(moving, statements + placed, alike * sizeof *statements);
+        memmove(statements + at + alike, statements + at, (placed - at) * sizeof *statements);
+        memcpy(statements + at, moving, alike * sizeof *statements);
     }
 }

@@ -9,5 +9,6 @@ void rank_output(const Link *link, OutputSection *output);
 // Without SECTIONS: all output sections by rank, then the other commands.
 void rank_sort_all(Link *link);
 
-// With SECTIONS: moves each orphan, from the end of the steps, next to the section most like it.
+// With SECTIONS: moves each orphan, from the end of the statements, next to the section most like
+// it.
 void rank_place_orphans(Task *task, Link *link);

@@ -1,4 +1,5 @@
-// Which sections each program header covers: as PHDRS says, or else by permissions.
+// Makes the program headers, and chooses the sections that each covers: as PHDRS says, or else by
+// their permissions.
 #include "layout/eval.h"
 #include "layout/passes.h"
 

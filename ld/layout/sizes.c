@@ -1,7 +1,7 @@
-// The order in which the linker's own sections learn their sizes.
+// Has the linker's own sections work out their sizes, in the order in which they depend on each
+// other, and numbers the output sections.
 #include "layout/passes.h"
 #include "layout/plan.h"
-#include "sections/merge.h"
 #include "synthetic/build_id.h"
 #include "synthetic/dynamic.h"
 #include "synthetic/dynrel.h"
@@ -10,7 +10,6 @@
 #include "synthetic/symtab.h"
 
 void size_sections(Task *task, Link *link) {
-    merge_pieces(task, link);
     if (link->synthetic.build_id)
         size_build_id(task, link);
     if (link->is_dynamic) {
@@ -22,11 +21,11 @@ void size_sections(Task *task, Link *link) {
 
 // An output section of its own for a table that no script can name.
 static OutputSection *add_table(Task *task, Link *link, Synthetic *made) {
-    Step *step = plan_output(task, link, made->section.name);
-    plan_add_member(task, step->output, &made->section);
-    plan_describe(task, link, step->output);
-    VEC_PUSH(task, link->layout.steps, step);
-    return step->output;
+    Statement *statement = plan_output(task, link, made->section.name);
+    plan_add_member(task, statement->output, &made->section);
+    plan_describe(task, link, statement->output);
+    VEC_PUSH(task, link->layout.statements, statement);
+    return statement->output;
 }
 
 static void add_relocation_sections(Task *task, Link *link) {

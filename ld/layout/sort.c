@@ -1,4 +1,5 @@
-// Every sort is stable, so a secondary order is simply applied first.
+// Sorts the input sections within each output section. Every sort is stable, so a secondary order
+// is simply applied first.
 #include "layout/sort.h"
 
 #include "base/number.h"
@@ -81,16 +82,16 @@ static void sort_by_key(Task *task, SectionVec *members, SortKey key) {
 }
 
 static void sort_by_rules(Task *task, const Link *link) {
-    const Step *done = NULL;
+    const Statement *done = NULL;
     VEC_EACH (match, link->layout.matches) {
         const SectionPattern *pattern = match->pattern;
-        if (match->step == done || pattern->outer_sort == SORT_NONE)
+        if (match->statement == done || pattern->outer_sort == SORT_NONE)
             continue;
-        done = match->step;
-        sort_by_key(task, &match->step->members,
+        done = match->statement;
+        sort_by_key(task, &match->statement->members,
                     pattern->inner_sort == SORT_DEFAULT ? link->config->sort_section
                                                         : pattern->inner_sort);
-        sort_by_key(task, &match->step->members, pattern->outer_sort);
+        sort_by_key(task, &match->statement->members, pattern->outer_sort);
     }
 }
 
@@ -112,17 +113,17 @@ void sort_members(Task *task, Link *link) {
     if (link->config->relocatable)
         return;
     _Atomic uint32_t *ranks = link->symbol_order ? symbol_order_ranks(task, link) : NULL;
-    VEC_EACH (top, link->layout.steps) {
+    VEC_EACH (top, link->layout.statements) {
         OutputSection *output = (*top)->output;
         // Code in .init and .fini runs straight through from one member to the next.
         if (!output || text_equal(output->name, ".init") || text_equal(output->name, ".fini"))
             continue;
         NumberFn *by_default = default_order(link, output->name);
-        VEC_EACH (step, output->steps) {
+        VEC_EACH (statement, output->statements) {
             if (ranks)
-                sort_by(task, &(*step)->members, falling_rank, &ranks);
+                sort_by(task, &(*statement)->members, falling_rank, &ranks);
             if (by_default)
-                sort_by(task, &(*step)->members, by_default, NULL);
+                sort_by(task, &(*statement)->members, by_default, NULL);
         }
     }
 }
@@ -136,7 +137,7 @@ static int64_t described_position(const Section *section, const void *arg) {
 
 bool sort_descriptions(Task *task, OutputSection *output) {
     bool moved = false;
-    VEC_EACH (step, output->steps)
-        moved |= sort_by(task, &(*step)->members, described_position, NULL);
+    VEC_EACH (statement, output->statements)
+        moved |= sort_by(task, &(*statement)->members, described_position, NULL);
     return moved;
 }

@@ -1,4 +1,5 @@
-// A section ranks as high as the earliest name in the file that it defines.
+// Reads --symbol-ordering-file, and ranks each section by the earliest name in it that the section
+// defines.
 #include "layout/symbol_order.h"
 
 #include "script/lexer.h"

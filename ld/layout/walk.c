@@ -1,4 +1,6 @@
-// A value that is used before it is set comes from the walk before.
+// One walk over the layout's statements: it moves the location counter ("dot") through the output
+// sections, gives each section its address, and runs the script's assignments on the way. A value
+// that is used before it is set comes from the previous walk.
 #include "layout/walk.h"
 
 #include "layout/eval.h"
@@ -19,24 +21,24 @@ typedef struct {
     uint64_t overlay_start, overlay_end;
 } Walk;
 
-static void note(Walk *walk, uint64_t value) {
+static void add_to_digest(Walk *walk, uint64_t value) {
     walk->digest = (walk->digest ^ value) * 0x9e3779b97f4a7c15 + (walk->digest >> 29);
 }
 
-static void move_dot(Walk *walk, const Step *step, const OutputSection *inside) {
-    uint64_t dot = eval(&walk->at, step->command->value).number;
+static void move_dot(Walk *walk, const Statement *statement, const OutputSection *inside) {
+    uint64_t dot = eval(&walk->at, statement->command->value).number;
     if (!inside || dot >= walk->at.dot)
         walk->at.dot = dot;
     else if (walk->at.reports)
-        source_error(walk->at.task, step->command->place, MSG_SCRIPT_DOT,
+        source_error(walk->at.task, statement->command->place, MSG_SCRIPT_DOT,
                      "unable to move location counter (0x%" PRIx64 ") backward to 0x%" PRIx64
                      " for section '%s'",
                      walk->at.dot, dot, inside->name);
 }
 
-static void place_members(Walk *walk, const Step *step, const OutputSection *output) {
+static void place_members(Walk *walk, const Statement *statement, const OutputSection *output) {
     uint64_t dot = walk->at.dot;
-    VEC_EACH (member, step->members) {
+    VEC_EACH (member, statement->members) {
         dot = align_up(dot, section_align(*member));
         (*member)->offset = dot - output->address;
         dot += (*member)->size;
@@ -44,22 +46,22 @@ static void place_members(Walk *walk, const Step *step, const OutputSection *out
     walk->at.dot = dot;
 }
 
-static void run_step(Walk *walk, Step *step, const OutputSection *inside) {
-    step->address = walk->at.dot;
-    if (step->kind == STEP_MEMBERS) {
-        place_members(walk, step, inside);
-    } else if (step->kind == STEP_DATA) {
-        step->data = eval(&walk->at, step->command->value).number;
-        walk->at.dot += step->command->data_size;
-    } else if (step->kind == STEP_ASSERT) {
-        eval(&walk->at, step->command->value);
-    } else if (step->symbol) {
-        eval_assign_symbol(&walk->at, step);
-        note(walk, symbol_address(step->symbol));
-    } else if (!step->command->name) {
-        move_dot(walk, step, inside);
+static void run_statement(Walk *walk, Statement *statement, const OutputSection *inside) {
+    statement->address = walk->at.dot;
+    if (statement->kind == STATEMENT_MEMBERS) {
+        place_members(walk, statement, inside);
+    } else if (statement->kind == STATEMENT_DATA) {
+        statement->data = eval(&walk->at, statement->command->value).number;
+        walk->at.dot += statement->command->data_size;
+    } else if (statement->kind == STATEMENT_ASSERT) {
+        eval(&walk->at, statement->command->value);
+    } else if (statement->symbol) {
+        eval_assign_symbol(&walk->at, statement);
+        add_to_digest(walk, symbol_address(&statement->symbol->latest));
+    } else if (!statement->command->name) {
+        move_dot(walk, statement, inside);
     }
-    step->size = walk->at.dot - step->address;
+    statement->size = walk->at.dot - statement->address;
 }
 
 // The segment starts on a page of its own, at the same offset in the page, so that the file needs
@@ -160,7 +162,7 @@ static void leave_regions(Walk *walk, const OutputSection *output) {
 }
 
 // A wider value will do if it is a negative one, or the same four bytes twice.
-static uint32_t fill_of(const Walk *walk, const Expr *expr) {
+static uint32_t fill_of(Walk *walk, const Expr *expr) {
     uint64_t fill = eval(&walk->at, expr).number;
     uint32_t low = (uint32_t)fill;
     if (fill != low && fill >> 32 != low && fill != (uint64_t)(int32_t)low && walk->at.reports)
@@ -178,9 +180,9 @@ static void place_output(Walk *walk, OutputSection *output) {
     if (output->spec && output->spec->fill)
         output->fill = fill_of(walk, output->spec->fill);
     bool has_wrapped = false;
-    VEC_EACH (step, output->steps) {
-        run_step(walk, *step, output);
-        has_wrapped |= walk->at.dot < (*step)->address;
+    VEC_EACH (statement, output->statements) {
+        run_statement(walk, *statement, output);
+        has_wrapped |= walk->at.dot < (*statement)->address;
     }
     output->size = walk->at.dot - output->address;
     check_wrap(walk, output, output->address, has_wrapped);
@@ -193,20 +195,20 @@ static void place_output(Walk *walk, OutputSection *output) {
     } else {
         walk->at.dot = dot_before;
     }
-    note(walk, output->address);
-    note(walk, output->load_address);
-    note(walk, output->size);
+    add_to_digest(walk, output->address);
+    add_to_digest(walk, output->load_address);
+    add_to_digest(walk, output->size);
     walk->previous = output;
     walk->previous_load = output->load ? output->load : walk->previous_load;
 }
 
-uint64_t walk_steps(Task *task, Link *link, bool reports) {
+uint64_t walk_statements(Task *task, Link *link, bool reports) {
     const Config *config = link->config;
     Layout *layout = &link->layout;
     Walk walk = {{task, link, .reports = reports}};
     eval_restart(&walk.at);
     VEC_EACH (region, layout->regions)
-        note(&walk, region->origin + 3 * region->length);
+        add_to_digest(&walk, region->origin + 3 * region->length);
 
     walk.at.dot = config->image_base.value;
     if (!link->script.has_sections && !config->relocatable) {
@@ -216,11 +218,11 @@ uint64_t walk_steps(Task *task, Link *link, bool reports) {
         if (__builtin_add_overflow(layout->headers.address, link_header_room(link), &walk.at.dot))
             walk.at.dot = UINT64_MAX;
     }
-    VEC_EACH (step, layout->steps) {
-        if ((*step)->output)
-            place_output(&walk, (*step)->output);
+    VEC_EACH (statement, layout->statements) {
+        if ((*statement)->output)
+            place_output(&walk, (*statement)->output);
         else
-            run_step(&walk, *step, NULL);
+            run_statement(&walk, *statement, NULL);
     }
     reserved_place(link);
     return walk.digest;

@@ -1,7 +1,7 @@
-// One walk over the steps, which moves dot and gives everything its address.
+// One walk over the statements, which moves dot and gives everything its address.
 #pragma once
 
 #include "model/link.h"
 
 // Returns a digest of all the values that it set. Faults count only if it `reports`.
-uint64_t walk_steps(Task *task, Link *link, bool reports);
+uint64_t walk_statements(Task *task, Link *link, bool reports);

@@ -93,8 +93,9 @@ struct Link {
     InputFile *internal; // Owns the symbols that the linker defines. Not in `objects`.
     size_t internal_capacity;
     SymbolVec roots;                  // Named by an option or a script.
-    VEC(const Command *) assignments; // To symbols, in order; a PROVIDE only if it takes effect.
+    VEC(const Command *) assignments; // To symbols, in order; a PROVIDE only if its name is wanted.
     const char *entry_name;
+    bool is_dynamic; // The output has .dynamic and .dynsym.
 
     // index_files
     FileRangeVec section_ranges; // Over `objects`.
@@ -105,11 +106,9 @@ struct Link {
     // merge_targets
     Target target;
 
-    // define_symbols and export_symbols
-    bool is_dynamic; // The output has .dynamic and .dynsym.
+    // allocate_commons to export_symbols
     VEC(struct ReservedSymbol) reserved;
     SectionVec commons;
-    StrMap overridden; // By name: each script symbol as the inputs left it.
     SymbolVec *listed; // By symbol range: the globals that it owns and the output may list.
 
     // create_synthetic

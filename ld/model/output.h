@@ -9,30 +9,42 @@
 #define MAX_FILE_SIZE ((uint64_t)64 << 30)
 
 typedef enum {
-    STEP_ASSIGN,
-    STEP_ASSERT,
-    STEP_DATA,
-    STEP_MEMBERS, // Input sections: what one rule took, or the orphans.
-    STEP_OUTPUT,
-} StepKind;
+    STATEMENT_ASSIGN,
+    STATEMENT_ASSERT,
+    STATEMENT_DATA,
+    STATEMENT_MEMBERS, // Input sections: what one rule took, or the orphans.
+    STATEMENT_OUTPUT,
+} StatementKind;
 
-// A script command together with what it came to.
+// A symbol that a script assigns. A script may assign it many times and is walked many times, so
+// expressions use the two copies here, and the real Symbol keeps one meaning; see layout/bind.c.
 typedef struct {
-    StepKind kind;
-    const Command *command; // Null for what the linker adds.
-    Symbol *symbol;         // STEP_ASSIGN: null for dot, and for a PROVIDE that nothing needs.
-    OutputSection *output;  // STEP_OUTPUT
-    SectionVec members;     // STEP_MEMBERS
-    uint64_t address, size; // Dot before the step, and how far the step moved it.
-    uint64_t data;          // STEP_DATA
-} Step;
+    Symbol original; // As the inputs left it. Expressions before the first assignment see this.
+    Symbol latest;   // As the latest assignment left it.
+    Symbol *symbol;
+    SourcePlace place;  // Of its last assignment.
+    bool is_reassigned; // It has more than one.
+    bool is_assigned;   // The current walk has passed one.
+} ScriptSymbol;
 
-typedef VEC(Step *) StepVec;
+// One item of the layout: a script command or something that the linker adds, with its results.
+typedef struct {
+    StatementKind kind;
+    const Command *command; // Null for what the linker adds.
+    ScriptSymbol *symbol;   // STATEMENT_ASSIGN: null for dot, and for a PROVIDE that nothing needs.
+    OutputSection *output;  // STATEMENT_OUTPUT
+    SectionVec members;     // STATEMENT_MEMBERS
+    uint64_t address, size; // Dot before the statement, and how far the statement moved it.
+    uint64_t data;          // STATEMENT_DATA
+} Statement;
+
+typedef VEC(Statement *) StatementVec;
 
 typedef struct {
     const RegionSpec *spec;
     uint64_t origin, length;
-    uint64_t next; // The first address that is still free.
+    uint64_t next;     // The first address that is still free.
+    bool needs_layout; // Its origin or length depends on addresses.
 } Region;
 
 typedef struct {
@@ -48,7 +60,7 @@ struct OutputSection {
     uint64_t address, load_address, offset, size;
     const char *name;
     const OutputSpec *spec; // Null unless a script describes it.
-    StepVec steps;
+    StatementVec statements;
     Section anchor; // Empty, at offset 0: symbols that count from this section are defined in it.
 
     uint32_t type, flags, entsize;
@@ -59,7 +71,7 @@ struct OutputSection {
     bool is_orphan;            // No SECTIONS command gives its position.
     bool has_fixed_type;       // By (NOLOAD) or (TYPE=).
     bool starts_page;          // It opens a segment, so the default layout moves it to a new page.
-    bool is_referenced;        // By a script expression, which keeps it even when empty.
+    bool is_referenced;        // By ADDR, LOADADDR or __start_, which keeps it even when empty.
     uint32_t rank;
     const SectionStart *start; // From --section-start or -Ttext.
 
@@ -77,21 +89,24 @@ struct OutputSection {
 
 typedef VEC(OutputSection *) OutputVec;
 
-// `member` points to each input section's pointer in turn. `break` ends only one step.
+// `member` points to each input section's pointer in turn. `break` ends only one statement.
 #define OUTPUT_EACH_MEMBER(member, output)                                                         \
-    VEC_EACH (step_, (output)->steps)                                                              \
-        VEC_EACH (member, (*step_)->members)
+    VEC_EACH (statement_, (output)->statements)                                                    \
+        VEC_EACH (member, (*statement_)->members)
 
 // One pattern of a script's input rule, and where its sections go.
 typedef struct {
     const InputRule *rule;
     const SectionPattern *pattern;
     OutputSection *output;
-    Step *step;
+    Statement *statement;
 } Match;
 
 typedef struct {
-    StepVec steps; // Top-level assignments and output sections, in their final order.
+    StatementVec statements; // Top-level assignments and output sections, in their final order.
+    VEC(ScriptSymbol *) symbols;
+    StrMap symbols_by_name;
+    bool assignments_may_move; // Some stand in output sections whose order is not yet known.
     VEC(Match) matches;
     VEC(Region) regions;
     StrMap by_name; // The first output section of each name.

@@ -1,4 +1,4 @@
-// One Symbol per global name, changed in place as files are loaded.
+// Global symbols. Each name has one Symbol, which resolution changes in place as files are loaded.
 #pragma once
 
 #include "model/section.h"
@@ -7,8 +7,8 @@ typedef enum {
     SYMBOL_UNSEEN, // No loaded file mentions it.
     SYMBOL_UNDEFINED,
     SYMBOL_SHARED, // Defined by `provider`, a shared object.
-    SYMBOL_COMMON, // `value` is its alignment, until define_symbols gives it a section.
-    SYMBOL_LDS,    // `value` is its alignment, until lay_out_lds makes it the offset.
+    SYMBOL_COMMON, // Until allocate_commons gives it a section; under -r for good.
+    SYMBOL_LDS,    // In the GPU's local data share, at the `value` that lay_out_lds gives it.
     SYMBOL_ABSOLUTE,
     SYMBOL_DEFINED, // At `value` in `section`.
 } SymbolKind;
@@ -21,8 +21,8 @@ enum {
     SYMBOL_LISTED = 1 << 4,          // In a dynamic list, so it stays preemptible.
     SYMBOL_EXPORTED = 1 << 5,        // It is in .dynsym.
     SYMBOL_PREEMPTIBLE = 1 << 6,     // References go through the loader.
-    SYMBOL_ASSIGNED = 1 << 7,        // The current walk over the script has passed its assignment.
-    SYMBOL_BY_SCRIPT = 1 << 8,       // A script assigns it; the value is known only after layout.
+    SYMBOL_LATE = 1 << 7,            // See symbol_is_late.
+    SYMBOL_BY_SCRIPT = 1 << 8,       // A script or --defsym assigns it.
     SYMBOL_PREDICATE = 1 << 9,       // A feature predicate that the linker answered.
     SYMBOL_GROUP_TAKEN = 1 << 10,    // A COMDAT group with this signature is loaded.
     SYMBOL_VERSIONED = 1 << 11,      // A version script has matched it.
@@ -36,10 +36,15 @@ struct Symbol {
     // it. `index` is its symbol index there.
     InputFile *file;
     union {
-        Section *section;
-        InputFile *provider; // While unseen, undefined or shared: a lazy or shared file, or null.
+        InputFile *provider; // Unseen, undefined or shared: a lazy or shared file, or null.
+        uint64_t alignment;  // Common or LDS.
+        Section *section;    // Defined; null if absolute.
     };
-    uint64_t value, size;
+    uint64_t value; // Counted from the start of its section, or from 0 if it has none.
+    union {
+        uint64_t size;
+        const char *provider_version; // Shared: the version that the provider gives it, or null.
+    };
     uint32_t name_size;
     uint32_t index;
     uint32_t got_slot;     // 1 + its index in the GOT; 0 if it has none.
@@ -82,6 +87,12 @@ static inline void symbol_change_flags(Symbol *symbol, unsigned set, unsigned cl
 
 static inline bool symbol_is_defined(const Symbol *symbol) {
     return symbol->kind >= SYMBOL_COMMON;
+}
+
+// Whether the linker defines it, but knows the value only after layout, as with _end or with
+// `x = SIZEOF(.data)`. Until then its section and value say nothing of where it will lead.
+static inline bool symbol_is_late(const Symbol *symbol) {
+    return symbol_has(symbol, SYMBOL_LATE);
 }
 
 static inline unsigned symbol_visibility(const Symbol *symbol) {

@@ -1,5 +1,7 @@
-// Open addressing without locks. A slot is a Symbol's address, with six bits of the hash in the
-// bits that its alignment leaves free, so a probe rarely looks at the wrong Symbol.
+// The hash table from names to Symbols, which many threads fill at once.
+//
+// It uses open addressing and no locks. A slot is a Symbol's address, with six bits of the hash in
+// the bits that its alignment leaves free, so a probe rarely looks at the wrong Symbol.
 #include "model/symbol_table.h"
 
 #include "base/hash.h"
@@ -87,8 +89,9 @@ static const Symbol *likely_symbol(const SymbolTable *table, uint64_t hash) {
     return symbol_in(slot);
 }
 
-// A lookup misses the cache three times in a row: the slot, the Symbol, its name. So each step
-// takes four names, STAGE apart, one stage further.
+// A lookup misses the cache three times in a row: at the slot, the Symbol and its name. So lookups
+// are pipelined: each turn of the loop prefetches the slot of one name, the Symbol of an earlier
+// one and the text of one earlier still, and completes the lookup of the earliest.
 void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, size_t count,
                              Symbol **symbols) {
     enum { IN_FLIGHT = 4 * STAGE };

@@ -3,10 +3,18 @@
 
 #include "model/symbol.h"
 
+// What a symbol was at the end of the bind phase; see symbols/frozen.c.
+typedef struct {
+    const Symbol *symbol;
+    const Section *section;
+    unsigned kind, flags;
+} FrozenSymbol;
+
 typedef struct {
     _Atomic uintptr_t *slots;
     size_t capacity;
     atomic_size_t count;
+    VEC(FrozenSymbol) frozen;
 } SymbolTable;
 
 // Makes room for `more` names. Not while other threads use the table.

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t index;
 } Listed;
 
-// Lines that one thread formats: some members of a step, or else text that is ready.
+// Lines that one thread formats: some members of a statement, or else text that is ready.
 typedef struct {
     Section *const *members;
     size_t count;
@@ -182,24 +182,25 @@ static void plan_members(Task *task, Map *map, const SectionVec *members) {
     }
 }
 
-// `output` is the section that holds the steps; at the top level it is the one before each step.
-static void plan_steps(Task *task, Map *map, const StepVec *steps, const OutputSection *output,
-                       size_t depth) {
-    VEC_EACH (each, *steps) {
-        const Step *step = *each;
-        const Command *command = step->command;
-        if (step->kind == STEP_MEMBERS) {
-            plan_members(task, map, &step->members);
-        } else if (step->kind == STEP_OUTPUT && !step->output->is_dropped) {
-            output = step->output;
+// `output` is the section that holds the statements; at the top level it is the one before each
+// statement.
+static void plan_statements(Task *task, Map *map, const StatementVec *statements,
+                            const OutputSection *output, size_t depth) {
+    VEC_EACH (each, *statements) {
+        const Statement *statement = *each;
+        const Command *command = statement->command;
+        if (statement->kind == STATEMENT_MEMBERS) {
+            plan_members(task, map, &statement->members);
+        } else if (statement->kind == STATEMENT_OUTPUT && !statement->output->is_dropped) {
+            output = statement->output;
             Buffer *out = next_text(task, map);
             start_line(task, out, output, output->address, output->size, output->align, 0);
             end_line(task, out, output->name);
-            plan_steps(task, map, &output->steps, output, 1);
-        } else if (command && command->text && step->kind != STEP_ASSERT &&
-                   (step->symbol || !command->provide)) {
+            plan_statements(task, map, &output->statements, output, 1);
+        } else if (command && command->text && statement->kind != STATEMENT_ASSERT &&
+                   (statement->symbol || !command->provide)) {
             Buffer *out = next_text(task, map);
-            start_line(task, out, output, step->address, step->size, 1, depth);
+            start_line(task, out, output, statement->address, statement->size, 1, depth);
             end_line(task, out, command->text);
         }
     }
@@ -210,7 +211,7 @@ void map_add(Task *task, BufferVec *out, const Link *link) {
     index_symbols(task, &map);
     buffer_add_text(task, next_text(task, &map),
                     "             VMA              LMA     Size Align Out     In      Symbol\n");
-    plan_steps(task, &map, &link->layout.steps, NULL, 0);
+    plan_statements(task, &map, &link->layout.statements, NULL, 0);
     parallel_for(task, map.parts.count, LINE_COST * (link->section_count + link->symbol_count),
                  format_part, &map);
     VEC_EACH (part, map.parts)

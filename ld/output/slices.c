@@ -111,15 +111,16 @@ void slices_add_output(Task *task, SliceVec *slices, const OutputSection *output
         return;
     }
     uint64_t origin = offset, done = offset;
-    VEC_EACH (at, output->steps) {
-        const Step *step = *at;
-        if (step->kind == STEP_DATA) {
-            uint64_t start = offset + (step->address - output->address);
+    VEC_EACH (at, output->statements) {
+        const Statement *statement = *at;
+        if (statement->kind == STATEMENT_DATA) {
+            uint64_t start = offset + (statement->address - output->address);
             add_fill(task, slices, output->fill, origin, done, start);
-            slices_add_bytes(task, slices, start, (Str){(const char *)&step->data, step->size});
-            done = start + step->size;
+            slices_add_bytes(task, slices, start,
+                             (Str){(const char *)&statement->data, statement->size});
+            done = start + statement->size;
         }
-        VEC_EACH (member, step->members) {
+        VEC_EACH (member, statement->members) {
             add_fill(task, slices, output->fill, origin, done, offset + (*member)->offset);
             add_member(task, slices, *member, offset + (*member)->offset);
             origin = done = offset + (*member)->offset + (*member)->size;

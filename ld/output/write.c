@@ -36,8 +36,8 @@ static SliceVec slice_file(Task *task, const Link *link) {
             continue;
         is_sorted &= !outputs.count || outputs.items[outputs.count - 1]->offset <= output->offset;
         VEC_PUSH(task, outputs, output);
-        VEC_EACH (step, output->steps)
-            members += (*step)->members.count;
+        VEC_EACH (statement, output->statements)
+            members += (*statement)->members.count;
     }
     if (!is_sorted)
         VEC_SORT(outputs, compare_offsets);

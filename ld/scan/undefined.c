@@ -17,16 +17,12 @@ static const Section *lost_home(const Symbol *symbol) {
                                              : NULL;
 }
 
-static Policy policy_or_default(const Config *config, Policy policy) {
-    return policy != POLICY_DEFAULT ? policy : config->shared ? POLICY_IGNORE : POLICY_ERROR;
-}
-
 Policy undefined_policy(const Link *link, const Symbol *symbol) {
     if (symbol->binding == STB_WEAK)
         return lost_home(symbol) ? POLICY_ERROR : POLICY_IGNORE;
     if (symbol_visibility(symbol) != STV_DEFAULT || lost_home(symbol))
         return POLICY_ERROR;
-    return policy_or_default(link->config, link->config->unresolved);
+    return link->config->unresolved;
 }
 
 static void report_dropped(Task *task, const char *name, const Section *home) {
@@ -76,7 +72,7 @@ static void report_missing(Task *task, const Link *link, const Missing *missing,
 }
 
 static void report_shared(Task *task, const Link *link, const InputFile *file) {
-    Policy policy = policy_or_default(link->config, link->config->unresolved_shared);
+    Policy policy = link->config->unresolved_shared;
     if (policy == POLICY_IGNORE || file->shared->has_dependencies)
         return;
     for (uint32_t i = file->first_global; i < file->symbol_count; i++) {

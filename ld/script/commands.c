@@ -1,9 +1,8 @@
-// The top level of a linker script: inputs, MEMORY, PHDRS and the small commands.
+// Parses the top level of a linker script: inputs, MEMORY, PHDRS and the small commands.
 #include "script/parser.h"
 
 #include "base/number.h"
-
-#include <elf.h>
+#include "target/elf.h"
 
 static const Keyword segment_types[] = {
     {"PT_NULL", PT_NULL},

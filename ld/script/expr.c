@@ -1,4 +1,4 @@
-// Expressions, with the precedence of C, and the assignments that hold them.
+// Parses expressions, with the precedence of C, and the assignments that hold them.
 #include "script/parser.h"
 
 #include "base/number.h"
@@ -112,6 +112,9 @@ static const Expr *parse_call(Parser *parser, const Function *function, SourcePl
     }
     lexer_expect(lexer, ")");
     parser->script->has_relro_end |= call.kind == EXPR_DATA_SEGMENT_RELRO_END;
+    parser->script->has_alignof |= call.kind == EXPR_ALIGNOF;
+    if (call.kind == EXPR_ADDR || call.kind == EXPR_LOADADDR)
+        VEC_PUSH(parser->task, parser->script->addressed_sections, call.name);
     return make(parser->task, call);
 }
 

@@ -1,4 +1,4 @@
-// White space, comments, words and quotes.
+// Cuts a script into tokens: skips white space and comments, and reads words and quoted names.
 #include "script/lexer.h"
 
 #include "base/buffer.h"
@@ -35,7 +35,7 @@ SourcePlace lexer_place(const Lexer *lexer) {
             while (at < text.size && text.data[at] != '\n' && text.data[at] != '\r')
                 at++;
         } else if (str_starts_with(str_skip(text, at), STR("/*"))) {
-            const char *end = memmem(text.data + at + 2, text.size - at - 2, "*/", 2);
+            const char *end = str_find(str_skip(text, at + 2), STR("*/"));
             if (!end)
                 source_fail(lexer->task, (SourcePlace){lexer->source, at}, MSG_SCRIPT_SYNTAX,
                             "unclosed comment");

@@ -1,4 +1,4 @@
-// Lists of statements, and INCLUDE, which may stand in any of them.
+// Parses lists of statements, and follows INCLUDE, which may stand in any of them.
 #include "script/parser.h"
 
 #include "base/diag.h"

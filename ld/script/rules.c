@@ -1,10 +1,9 @@
-// Input section rules, such as KEEP(*crt*.o(SORT(.init.*) EXCLUDE_FILE(a.o) .init)).
+// Parses input section rules, such as KEEP(*crt*.o(SORT(.init.*) EXCLUDE_FILE(a.o) .init)).
 #include "script/parser.h"
 
 #include "base/buffer.h"
 #include "base/number.h"
-
-#include <elf.h>
+#include "target/elf.h"
 
 static const Keyword sort_keys[] = {
     {"SORT", SORT_NAME},

@@ -187,7 +187,8 @@ typedef struct {
 typedef struct {
     CommandVec commands; // Those at the top level and those in SECTIONS, in one list.
     bool has_sections;   // Some SECTIONS has no INSERT, so it replaces the default layout.
-    bool has_relro_end;
+    bool has_relro_end, has_alignof;    // Some expression uses DATA_SEGMENT_RELRO_END; ALIGNOF.
+    TextVec addressed_sections;         // Those that ADDR or LOADADDR names.
     VEC(const OutputSpec *) overwrites; // OVERWRITE_SECTIONS
     VEC(Insertion) insertions;
     VEC(RegionSpec) regions;

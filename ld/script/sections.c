@@ -1,7 +1,7 @@
-// SECTIONS: output sections and overlays.
+// Parses the SECTIONS command: output sections and overlays.
 #include "script/parser.h"
 
-#include <elf.h>
+#include "target/elf.h"
 
 static const Keyword data_sizes[] = {{"BYTE", 1}, {"SHORT", 2}, {"LONG", 4},
                                      {"QUAD", 8}, {"SQUAD", 8}, {0}};

@@ -1,4 +1,4 @@
-// Version scripts, and dynamic lists, which are one anonymous node without locals.
+// Parses version scripts, and dynamic lists, which are one anonymous node without locals.
 #include "script/parser.h"
 
 // "global:" or "local:", but not the start of a name such as "local::f".

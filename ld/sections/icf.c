@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "sections/icf_candidates.h"
+#include "sections/match.h"
 
 enum { MAX_ROUNDS = 64, NODES_PER_ITEM = 256, NODE_COST = 300, ROUND_COST = 30 };
 
@@ -76,14 +77,7 @@ static RelocKey key_of(Task *task, const Folding *folding, const Section *sectio
 
 // Only sections of one output section can fold.
 static Str destination_of(const Link *link, const Section *section) {
-    static const char *const stems[] = {".text", ".rodata", ".data.rel.ro"};
-    if (section->rule)
-        return str_of(link->layout.matches.items[section->rule - 1].output->name);
-    if (!link->script.has_sections && !link->config->keep_text_section_prefix)
-        for (size_t i = 0; i < COUNT(stems); i++)
-            if (section_name_has_stem(section->name, stems[i]))
-                return str_of(stems[i]);
-    return str_of(section->name);
+    return str_of(match_output_name(link, section));
 }
 
 static uint32_t flags_of(const Section *section) {

@@ -1,9 +1,13 @@
-// The first rule that matches wins. The patterns' names are in an index, so a section is tried only
-// against the rules that its name could meet. Rules for one file have that file's own index.
+// Finds the script rule that takes each input section, and names the output section of the rest.
+//
+// The first rule that matches wins. The section patterns are in an index, so a section is tried
+// only against the rules that its name could meet. Rules for one named file have an index of their
+// own.
 #include "sections/match.h"
 
 #include "base/glob_index.h"
-#include "symbols/withdraw.h"
+
+#include <stdio.h>
 
 typedef struct {
     GlobIndex names;
@@ -22,8 +26,9 @@ static const char *name_for_scripts(Task *task, const InputFile *file) {
         return "";
     if (!file->archive)
         return file->name;
-    char *name = arena_scratch(task, strlen(file->archive) + strlen(file->name) + 2);
-    stpcpy(stpcpy(stpcpy(name, file->archive), ":"), file->name);
+    size_t size = strlen(file->archive) + strlen(file->name) + 2;
+    char *name = arena_scratch(task, size);
+    snprintf(name, size, "%s:%s", file->archive, file->name);
     return name;
 }
 
@@ -92,8 +97,8 @@ static void probe_section(Task *task, void *arg, Section *section) {
 // ONLY_IF_RO and ONLY_IF_RW: an output section that fails gives its sections to later rules.
 static void apply_constraints(Task *task, Matcher *matcher, uint64_t cost) {
     Link *link = matcher->link;
-    VEC_EACH (step, link->layout.steps) {
-        OutputSection *output = (*step)->output;
+    VEC_EACH (statement, link->layout.statements) {
+        OutputSection *output = (*statement)->output;
         if (!output || output->spec->constraint == ONLY_ALWAYS)
             continue;
         Probe probe = {link, output};
@@ -119,7 +124,7 @@ static void apply_rule(Task *task, void *arg, Section *section) {
         made->symtab && (section == &made->symtab->section || section == &made->strtab->section);
     if (section == &made->shstrtab->section ||
         (is_symbols && config_keeps_relocations(link->config)))
-        source_error(task, match->step->command->place, MSG_DISCARDED_TABLE,
+        source_error(task, match->statement->command->place, MSG_DISCARDED_TABLE,
                      "discarding %s section is not allowed", section->name);
     section_set_state(section, SECTION_DISCARDED);
 }
@@ -162,8 +167,48 @@ static void match_all(Task *task, Link *link) {
     }
 }
 
+// Leaves out /DISCARD/ and the sections whose constraint failed, and indexes the rest by name.
+static void index_outputs(Task *task, Layout *layout) {
+    size_t kept = 0;
+    VEC_EACH (statement, layout->statements) {
+        OutputSection *output = (*statement)->output;
+        if (output && (output->is_dropped || output_is_discard(output)))
+            continue;
+        layout->statements.items[kept++] = *statement;
+        void **first = output ? strmap_slot(task, &layout->by_name, str_of(output->name)) : NULL;
+        if (first && !*first)
+            *first = output;
+    }
+    layout->statements.count = kept;
+}
+
 void match_sections(Task *task, Link *link) {
     if (link->layout.matches.count)
         match_all(task, link);
-    withdraw_assignments(task, link);
+    index_outputs(task, &link->layout);
+}
+
+const char *match_output_name(const Link *link, const Section *section) {
+    // A longer stem comes before any that starts it.
+    static const char *const stems[] = {
+        ".text.hot",   ".text.unknown", ".text.unlikely", ".text.startup", ".text.exit",
+        ".text.split", ".text",         ".rodata",        ".data.rel.ro",  ".data",
+        ".bss.rel.ro", ".bss",          ".init_array",    ".fini_array",   ".gcc_except_table",
+        ".ctors",      ".dtors",
+    };
+    enum { TEXT = 6 }; // The stems before it are for -z keep-text-section-prefix.
+    const Config *config = link->config;
+    const char *name = section->name;
+    if (section->rule)
+        return match_of(link, section)->output->name;
+    if (config->relocatable)
+        return name;
+    bool uses_stems = !link->script.has_sections;
+    size_t first = config->keep_text_section_prefix ? 0 : TEXT;
+    if (uses_stems && section->is_text && first == TEXT)
+        return stems[TEXT];
+    for (size_t i = first; uses_stems && name[0] == '.' && i < COUNT(stems); i++)
+        if (name[1] == stems[i][1] && section_name_has_stem(name, stems[i]))
+            return stems[i];
+    return text_equal(name, "COMMON") ? ".bss" : name;
 }

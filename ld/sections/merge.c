@@ -185,8 +185,8 @@ static void join(Task *task, MergeGroup *group, Section *section) {
 
 void merge_group_members(Task *task, Link *link, OutputSection *output) {
     size_t first_group = link->merge_groups.count;
-    VEC_EACH (step, output->steps) {
-        SectionVec *members = &(*step)->members;
+    VEC_EACH (statement, output->statements) {
+        SectionVec *members = &(*statement)->members;
         size_t kept = 0;
         for (size_t i = 0; i < members->count; i++) {
             Section *section = members->items[i];

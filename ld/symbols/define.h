@@ -1,7 +1,12 @@
-// The symbols that no input defines outright.
+// Definitions that the linker makes itself.
 #pragma once
 
 #include "model/link.h"
 
-// Applies --wrap and declares script symbols; in a final link also sets commons and reserved.
-void define_symbols(Task *task, Link *link);
+// Gives each common symbol a section.
+void allocate_commons(Task *task, Link *link);
+
+// Makes `symbol` an untyped global at `value` in `section`, or the constant `value` if that is
+// null. A stricter visibility that an object asked for stays.
+void define_symbol(Task *task, Link *link, Symbol *symbol, Section *section, uint64_t value,
+                   unsigned visibility);

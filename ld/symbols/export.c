@@ -1,8 +1,8 @@
-// One walk over the globals, which also collects each range's own for the passes that follow.
+// Decides which symbols go into .dynsym, and which of those the loader may replace. The same walk
+// collects, for each range of symbols, the globals that later passes visit.
 #include "symbols/export.h"
 
 #include "input/index.h"
-#include "symbols/versions.h"
 
 enum { LOOK_AHEAD = 24 };
 
@@ -75,8 +75,6 @@ static void export_range(Task *task, void *arg, size_t item) {
 }
 
 void export_symbols(Task *task, Link *link) {
-    if (!link->config->relocatable)
-        assign_versions(task, link);
     InputFile *internal = link->internal;
     ranges_add(task, &link->symbol_ranges, internal, 0, internal->symbol_count, SYMBOLS_PER_RANGE);
     link->listed = NEW_ARRAY(task, SymbolVec, link->symbol_ranges.count);

@@ -3,10 +3,11 @@
 
 #include "model/link.h"
 
-// Sets versions, SYMBOL_EXPORTED and SYMBOL_PREEMPTIBLE, and `listed`.
+// Sets SYMBOL_EXPORTED and SYMBOL_PREEMPTIBLE, and `listed`.
 void export_symbols(Task *task, Link *link);
 
-// Decides again for a symbol whose definition came later.
+// The same decision for one symbol that export_symbols cannot make it for: a section's __start_ or
+// __stop_, or a definition in bitcode.
 void export_symbol(const Link *link, Symbol *symbol);
 
 // Whether the symbol belongs in Link.listed.

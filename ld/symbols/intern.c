@@ -1,3 +1,4 @@
+// Finds the Symbol of every global name in the inputs, in parallel, before resolution starts.
 // Nothing is decided here, so the order in which threads get to a name does not matter.
 #include "symbols/intern.h"
 
@@ -11,13 +12,13 @@ typedef struct {
 
 // "f@@V" defines f. "f@V" is a name of its own, which no reference to f finds.
 static Str global_name(Task *task, InputFile *file, uint32_t index) {
-    const char *name = file_symbol_name(file, index);
-    const char *end = strchrnul(name, '@');
-    Str bare = {name, (size_t)(end - name)};
-    if (!*end)
-        return bare;
+    Str name = str_of(file_symbol_name(file, index));
+    const char *at = memchr(name.data, '@', name.size);
+    if (!at)
+        return name;
     __atomic_store_n(&file->has_versioned_names, true, __ATOMIC_RELAXED);
-    return end[1] == '@' ? (Str){arena_copy(task, bare), bare.size} : str_of(name);
+    Str bare = {name.data, (size_t)(at - name.data)};
+    return at[1] == '@' ? (Str){arena_copy(task, bare), bare.size} : name;
 }
 
 // The compiler can give one name to the static LDS variables of different units.

@@ -1,3 +1,5 @@
+// Decides which of two definitions of a name wins.
+//
 // Strong beats common, common beats weak, and of two equals the first stays. LDS variables merge
 // with each other as commons do, and with nothing else.
 #include "symbols/precedence.h"
@@ -24,10 +26,14 @@ static void take(Symbol *symbol, InputFile *file, uint32_t index) {
         symbol->name = file_symbol_name(file, index);
     symbol->file = file;
     symbol->index = index;
-    symbol->section = file_symbol_section(file, index);
-    symbol->value = raw->st_value;
-    symbol->size = raw->st_size;
     symbol->kind = (uint8_t)kind_of(raw);
+    bool is_tentative = symbol->kind == SYMBOL_COMMON || symbol->kind == SYMBOL_LDS;
+    if (is_tentative)
+        symbol->alignment = raw->st_value;
+    else
+        symbol->section = file_symbol_section(file, index);
+    symbol->value = is_tentative ? 0 : raw->st_value;
+    symbol->size = raw->st_size;
     symbol->binding = ELF64_ST_BIND(raw->st_info);
     symbol->type = ELF64_ST_TYPE(raw->st_info);
     symbol->other = (uint8_t)((raw->st_other & ~3U) | symbol_visibility(symbol));
@@ -55,10 +61,10 @@ static void report_duplicate(Task *task, const Link *link, const Symbol *symbol,
 
 static void merge_tentative(Symbol *symbol, InputFile *file, uint32_t index) {
     const ElfSymbol *raw = &file->elf_symbols[index];
-    uint64_t align = max_u64(symbol->value, raw->st_value);
+    uint64_t align = max_u64(symbol->alignment, raw->st_value);
     if (raw->st_size > symbol->size)
         take(symbol, file, index);
-    symbol->value = align;
+    symbol->alignment = align;
 }
 
 static void offer_with_common(Task *task, const Link *link, Symbol *symbol, InputFile *file,
@@ -115,6 +121,6 @@ void precedence_offer_shared(Task *task, Link *link, InputFile *file, uint32_t i
         link_adopt(task, link, symbol);
     symbol->kind = SYMBOL_SHARED;
     symbol->provider = file;
-    symbol->value = index;
+    symbol->provider_version = file->shared->version_names[index];
     symbol->type = ELF64_ST_TYPE(file->elf_symbols[index].st_info);
 }

@@ -1,4 +1,5 @@
-// A file whose references change gets its own `targets`; what it defines stays as it was.
+// Sends references to another symbol than the one that they name, for --wrap and symbol versions.
+// A file whose references change gets its own `targets` array; its `globals` stay as they were.
 #include "symbols/redirect.h"
 
 typedef struct {
@@ -52,7 +53,7 @@ static void plan_wrap(Task *task, Redirects *redirects, const char *name) {
 // The version that the bare name of a symbol stands for, or null.
 static const char *default_version(const Symbol *symbol) {
     if (symbol->kind == SYMBOL_SHARED)
-        return symbol->provider->shared->version_names[symbol->value];
+        return symbol->provider_version;
     if (!symbol_is_defined(symbol) || !symbol->file->has_versioned_names)
         return NULL;
     return text_after(file_symbol_name(symbol->file, symbol->index) + symbol->name_size, "@@");

@@ -1,8 +1,9 @@
+// Defines the names that linkers traditionally supply, such as _end, for whoever refers to them.
 // Each name is a row that says which edge of which section it marks.
 #include "symbols/reserved.h"
 
+#include "symbols/define.h"
 #include "symbols/export.h"
-#include "symbols/precedence.h"
 
 typedef enum {
     AT_HEADERS,
@@ -49,14 +50,12 @@ static const Row rows[] = {
 
 static const Row dynamic_row = {"_DYNAMIC", AT_START, STV_HIDDEN, ".dynamic"};
 
+static const Row bounds[] = {{"__start_", AT_START, STV_PROTECTED},
+                             {"__stop_", AT_END, STV_PROTECTED}};
+
 static void define(Task *task, Link *link, Symbol *symbol, const Row *row, OutputSection *output) {
-    symbol->kind = SYMBOL_DEFINED;
-    symbol->section = &link->layout.headers.anchor;
-    symbol->value = symbol->size = 0;
-    symbol->binding = STB_GLOBAL;
-    symbol->type = STT_NOTYPE;
-    precedence_restrict(symbol, row->visibility);
-    symbol_mark(symbol, SYMBOL_IN_OBJECT);
+    define_symbol(task, link, symbol, &link->layout.headers.anchor, 0, row->visibility);
+    symbol_mark(symbol, SYMBOL_LATE);
     VEC_PUSH(task, link->reserved,
              (struct ReservedSymbol){symbol, row->edge, row->section, output});
 }
@@ -66,39 +65,46 @@ static Symbol *find_wanted(const Link *link, const char *name) {
     return symbol && symbol->kind != SYMBOL_UNSEEN && !symbol_is_defined(symbol) ? symbol : NULL;
 }
 
-void reserved_declare(Task *task, Link *link) {
+void define_reserved_symbols(Task *task, Link *link) {
     for (const Row *row = rows; row < rows + COUNT(rows); row++) {
         Symbol *symbol = find_wanted(link, row->name);
-        if (symbol) {
-            link_adopt(task, link, symbol);
+        if (symbol)
             define(task, link, symbol, row, NULL);
-        }
     }
+    const Symbol *got = symbol_table_find(&link->symbols, STR("_GLOBAL_OFFSET_TABLE_"));
+    if (got && got->file == link->internal)
+        link->synthetic.got->keep_if_empty = true;
     if (!link->is_dynamic)
         return;
     Symbol *dynamic = symbol_table_intern(task, &link->symbols, dynamic_row.name);
-    if (!symbol_is_defined(dynamic)) {
-        link_adopt(task, link, dynamic);
+    if (!symbol_is_defined(dynamic))
         define(task, link, dynamic, &dynamic_row, NULL);
+}
+
+const char *reserved_bounded_section(const char *name) {
+    const char *section = text_after(name, bounds[0].name);
+    return section ? section : text_after(name, bounds[1].name);
+}
+
+static void define_bounds(Task *task, Link *link, OutputSection *output) {
+    for (const Row *row = bounds; row < bounds + COUNT(bounds); row++) {
+        Symbol *symbol = find_wanted(link, text_printf(task, "%s%s", row->name, output->name));
+        if (!symbol)
+            continue;
+        // If only an option or a shared input has asked for it, no list has it yet. The internal
+        // file's lists are the last.
+        if (!export_may_list(symbol) && symbol->file == link->internal)
+            VEC_PUSH(task, link->listed[link->symbol_ranges.count - 1], symbol);
+        define(task, link, symbol, row, output);
+        export_symbol(link, symbol);
+        output->is_referenced = true;
     }
 }
 
-void reserved_declare_bounds(Task *task, Link *link, OutputSection *output) {
-    static const Row bounds[] = {{"__start_", AT_START, STV_PROTECTED},
-                                 {"__stop_", AT_END, STV_PROTECTED}};
-    if (!section_name_is_identifier(output->name))
-        return;
-    for (const Row *row = bounds; row < bounds + COUNT(bounds); row++) {
-        Symbol *symbol = find_wanted(link, text_printf(task, "%s%s", row->name, output->name));
-        if (symbol) {
-            // Only an option or a shared input has asked for it. The internal file's runs are last.
-            if (!export_may_list(symbol) && symbol->file == link->internal)
-                VEC_PUSH(task, link->listed[link->symbol_ranges.count - 1], symbol);
-            define(task, link, symbol, row, output);
-            export_symbol(link, symbol);
-            output->is_referenced = true;
-        }
-    }
+void define_section_bounds(Task *task, Link *link) {
+    VEC_EACH (statement, link->layout.statements)
+        if ((*statement)->output && section_name_is_identifier((*statement)->output->name))
+            define_bounds(task, link, (*statement)->output);
 }
 
 static bool lies_before(const OutputSection *output, Edge edge) {

@@ -4,10 +4,13 @@
 #include "model/link.h"
 
 // Those with fixed names, such as _end and __init_array_start.
-void reserved_declare(Task *task, Link *link);
+void define_reserved_symbols(Task *task, Link *link);
 
-// __start_NAME and __stop_NAME, once the output section is known to exist.
-void reserved_declare_bounds(Task *task, Link *link, OutputSection *output);
+// __start_NAME and __stop_NAME, for each output section that marking has left.
+void define_section_bounds(Task *task, Link *link);
+
+// NAME if `name` is __start_NAME or __stop_NAME, else null.
+const char *reserved_bounded_section(const char *name);
 
 // Gives all of them their values from the layout as it stands.
 void reserved_place(Link *link);

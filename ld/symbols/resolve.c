@@ -1,3 +1,6 @@
+// Loads the inputs in command-line order, and with them the lazy files (archive members, and
+// objects after --start-lib) that define what they need.
+//
 // The order is ld.lld's, since it decides which archive member is taken: a file's definitions
 // first, then its references one by one, each loading its provider completely before the next.
 // An archive may stand before or after the files that need it.
@@ -10,8 +13,8 @@
 
 enum { LOOK_AHEAD = 24 };
 
-// A file whose references are being followed. Chains of members can be long, so this is no
-// recursion.
+// A file whose references are being followed. Chains of members can be long, so these form a stack
+// in the arena, in place of recursion.
 typedef struct {
     InputFile *file;
     uint32_t next;
@@ -146,7 +149,7 @@ static InputFile *refer_from_object(InputFile *file, uint32_t index) {
     return refer(symbol, ELF64_ST_BIND(raw->st_info));
 }
 
-// Such a reference can load a member, but is not the output's own.
+// A shared object's reference can load a member, but does not put the name into the output.
 static InputFile *refer_from_shared(Resolver *resolver, const InputFile *file, uint32_t index) {
     Symbol *symbol = file_global(file, index);
     unsigned binding = ELF64_ST_BIND(file->elf_symbols[index].st_info);
@@ -249,4 +252,5 @@ void resolve_symbols(Task *task, Link *link) {
             load(&resolver, input->file);
     }
     roots_add_late(task, link);
+    link->is_dynamic = config_is_pic(link->config) || link->shared_objects.count;
 }

@@ -1,17 +1,21 @@
-// A PROVIDE takes effect only if its name is wanted, and only then are the names in its expression
-// wanted, which may wake further PROVIDEs.
+// Refers to the symbols that options and scripts name, which loads their archive members and makes
+// them roots for --gc-sections.
+//
+// A PROVIDE is used only if something wants its name, and only then are the names in its
+// expression wanted, which may call for further PROVIDEs.
 #include "symbols/roots.h"
 
 #include "symbols/resolve.h"
+
+typedef VEC(const Expr *) ExprVec;
 
 typedef struct {
     Task *task;
     Link *link;
     VEC(const Command *) assignments; // All those to symbols, in order.
-    StrMap provides;                  // The first assignment to each name.
-    StrMap woken;
-    VEC(const Expr *) pending;
-    size_t done; // Of `pending`.
+    StrMap unused_provides;           // By name: an ExprVec.
+    ExprVec pending;                  // Expressions whose names are wanted.
+    size_t done;                      // Of `pending`.
 } ScriptWalk;
 
 static Symbol *add_root(Task *task, Link *link, const char *name, const char *option) {
@@ -79,35 +83,35 @@ static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
     collect(walk, &spec->commands);
 }
 
-static void keep_first(Task *task, StrMap *by_name, const Command *command) {
-    void **first = strmap_slot(task, by_name, str_of(command->name));
-    if (!*first)
-        *first = (void *)command;
-}
-
 static void collect(ScriptWalk *walk, const CommandVec *commands) {
     Task *task = walk->task;
     VEC_EACH (command, *commands) {
         if (command->kind == COMMAND_OUTPUT)
             collect_output(walk, command->output);
-        if (command->kind == COMMAND_ASSIGN && command->name) {
+        if (command->kind == COMMAND_ASSIGN && command->name)
             VEC_PUSH(task, walk->assignments, command);
-            keep_first(task, &walk->provides, command); // Later PROVIDEs of the name do nothing.
+        ExprVec *list = &walk->pending;
+        if (command->provide) {
+            void **slot = strmap_slot(task, &walk->unused_provides, str_of(command->name));
+            list = *slot = *slot ? *slot : NEW(task, ExprVec);
         }
-        if (!command->provide || !command->name)
-            VEC_PUSH(task, walk->pending, command->value);
+        VEC_PUSH(task, *list, command->value);
     }
 }
 
-static void wake_provide(ScriptWalk *walk, const char *name) {
-    const Command *command = strmap_get(&walk->provides, str_of(name));
-    if (!command || !command->provide || !is_known(walk->link, name) ||
-        symbol_is_defined(symbol_table_find(&walk->link->symbols, str_of(name))))
+static bool lacks_definition(const Link *link, const char *name) {
+    return is_known(link, name) &&
+           !symbol_is_defined(symbol_table_find(&link->symbols, str_of(name)));
+}
+
+// Which of a name's PROVIDEs holds is not known before sections are matched, so all of them count.
+static void use_provides(ScriptWalk *walk, const char *name) {
+    ExprVec *values = strmap_get(&walk->unused_provides, str_of(name));
+    if (!values || !lacks_definition(walk->link, name))
         return;
-    void **woken = strmap_slot(walk->task, &walk->woken, str_of(name));
-    if (!*woken)
-        VEC_PUSH(walk->task, walk->pending, command->value);
-    *woken = (void *)command;
+    VEC_EACH (value, *values)
+        VEC_PUSH(walk->task, walk->pending, *value);
+    values->count = 0;
 }
 
 static void add_references(ScriptWalk *walk, const Expr *expr) {
@@ -115,7 +119,7 @@ static void add_references(ScriptWalk *walk, const Expr *expr) {
         return;
     if (expr->kind == EXPR_SYMBOL) {
         symbol_mark(add_root(walk->task, walk->link, expr->name, "<internal>"), SYMBOL_IN_OBJECT);
-        wake_provide(walk, expr->name);
+        use_provides(walk, expr->name);
     }
     for (size_t i = 0; i < COUNT(expr->args); i++)
         add_references(walk, expr->args[i]);
@@ -142,15 +146,8 @@ static void add_script_references(ScriptWalk *walk) {
         for (; walk->done < walk->pending.count; walk->done++)
             add_references(walk, walk->pending.items[walk->done]);
         VEC_EACH (command, walk->assignments)
-            wake_provide(walk, (*command)->name);
+            use_provides(walk, (*command)->name);
     } while (walk->done < walk->pending.count);
-}
-
-// A member that was loaded after a PROVIDE woke may have defined the name after all.
-static bool takes_effect(const ScriptWalk *walk, const Command *command) {
-    Str name = str_of(command->name);
-    return !command->provide || (strmap_get(&walk->woken, name) == command &&
-                                 !symbol_is_defined(symbol_table_find(&walk->link->symbols, name)));
 }
 
 static void add_script_and_wraps(Task *task, Link *link) {
@@ -161,7 +158,7 @@ static void add_script_and_wraps(Task *task, Link *link) {
         add_wrap(task, link, *name);
     add_script_references(&walk); // A script may provide a wrapper, or what a wrapper needs.
     VEC_EACH (command, walk.assignments)
-        if (takes_effect(&walk, *command))
+        if (!(*command)->provide || lacks_definition(link, (*command)->name))
             VEC_PUSH(task, link->assignments, *command);
 }
 

@@ -1,3 +1,6 @@
+// Gives each definition its version, or makes it local, as version scripts say, and marks the
+// symbols that dynamic lists name.
+//
 // As in ld.lld, a plain name beats every wildcard, and every other wildcard beats "*". Among
 // names the first wins; among wildcards the last node does, and in a node "global" does.
 // A version in the symbol's own name beats them all, unless the script makes it local.

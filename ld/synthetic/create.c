@@ -75,9 +75,6 @@ static void adjust_to_options(Link *link) {
         made->rela_dyn->section.type = SHT_REL;
         made->rela_dyn->section.entsize = sizeof(Elf64_Rel);
     }
-    const Symbol *base = symbol_table_find(&link->symbols, STR("_GLOBAL_OFFSET_TABLE_"));
-    if (made->got && base && base->file == link->internal)
-        made->got->keep_if_empty = true;
 }
 
 static void add_comment(Task *task, Link *link) {

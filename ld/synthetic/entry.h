@@ -35,7 +35,8 @@ static inline SymbolEntry entry_of_global(const Link *link, const Symbol *symbol
     if (!symbol_is_defined(symbol))
         return entry;
     entry.record.st_size = symbol->size;
-    entry.record.st_value = symbol->value;
+    bool is_tentative = link->config->relocatable && symbol->kind <= SYMBOL_LDS;
+    entry.record.st_value = is_tentative ? symbol->alignment : symbol->value;
     if (symbol->kind == SYMBOL_DEFINED)
         entry_place(&entry, symbol->section, symbol->value);
     else if (symbol->kind == SYMBOL_COMMON)

@@ -66,10 +66,8 @@ static void define_versions(Task *task, Versions *versions) {
 }
 
 static const char *needed_version(const Symbol *symbol) {
-    if (symbol->kind != SYMBOL_SHARED)
-        return NULL;
-    const SharedInfo *shared = symbol->provider->shared;
-    return shared->is_needed ? shared->version_names[symbol->value] : NULL;
+    bool is_needed = symbol->kind == SYMBOL_SHARED && symbol->provider->shared->is_needed;
+    return is_needed ? symbol->provider_version : NULL;
 }
 
 static uint16_t need_version(Task *task, Versions *versions, const Symbol *symbol,
