@@ -89,3 +89,6 @@ units() {
 bundle() { "$SOURCE/tests/lto/bundle" "$@"; }
 install_here() { "$SOURCE/tests/install/install-here"; }
 recipe() { "$SOURCE/tests/install/recipe" "$@"; }
+
+# shellcheck source=tests/tools/gpu/commands.sh
+. "$SOURCE/tests/tools/gpu/commands.sh"
