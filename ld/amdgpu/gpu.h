@@ -25,6 +25,7 @@ typedef struct {
     uint64_t offset;
     Section *code; // Null unless the entry point is in a section.
     uint64_t code_offset;
+    const char *descriptor; // Its bytes, patched or not.
 
     struct Function *function; // Null unless it is live and there is a call graph.
     uint32_t barrier_count;
@@ -77,5 +78,5 @@ static inline bool kernel_is_live(const Kernel *kernel) {
 }
 
 static inline const char *kernel_descriptor(const Kernel *kernel) {
-    return kernel->section->data + kernel->offset;
+    return kernel->descriptor;
 }

@@ -34,15 +34,16 @@ static Reloc read_reference(Task *task, const InfoReader *reader) {
 }
 
 static Str read_type(Task *task, const InfoReader *reader, uint32_t offset) {
-    const Section *strings = reader->sections.strings;
-    if (!strings || !strings->data)
+    const Section *section = reader->sections.strings;
+    Str strings = section ? section_bytes(task, section) : (Str){0};
+    if (!strings.data)
         reject(task, reader, "it names a type, but the object has no .amdgpu.strtab");
     const char *end =
-        offset < strings->size ? memchr(strings->data + offset, 0, strings->size - offset) : NULL;
+        offset < strings.size ? memchr(strings.data + offset, 0, strings.size - offset) : NULL;
     if (!end)
         reject(task, reader,
                text_printf(task, "no string of .amdgpu.strtab is at offset %u", offset));
-    return (Str){strings->data + offset, (size_t)(end - strings->data) - offset};
+    return (Str){strings.data + offset, (size_t)(end - strings.data) - offset};
 }
 
 static void read_payload(Task *task, InfoReader *reader, InfoRecord *record, Payload payload) {
@@ -54,7 +55,8 @@ static void read_payload(Task *task, InfoReader *reader, InfoRecord *record, Pay
     reader->in_scope |= record->kind == INFO_FUNCTION;
     if (!reader->in_scope)
         reject(task, reader, "it comes before the first function");
-    record->number = load32(reader->sections.records->data + reader->at + INFO_HEADER_SIZE);
+    record->number =
+        load32(section_bytes(task, reader->sections.records).data + reader->at + INFO_HEADER_SIZE);
     if (payload == PAYLOAD_SYMBOL)
         record->reference = read_reference(task, reader);
     else if (payload == PAYLOAD_TYPE)
@@ -66,7 +68,7 @@ bool info_next(Task *task, InfoReader *reader, InfoRecord *record) {
     size_t room = records->size - reader->at;
     if (!room)
         return false;
-    const uint8_t *bytes = (const uint8_t *)records->data + reader->at;
+    const uint8_t *bytes = (const uint8_t *)section_bytes(task, records).data + reader->at;
     if (room < INFO_HEADER_SIZE || bytes[1] > room - INFO_HEADER_SIZE)
         reject(task, reader, "it runs past the end of its section");
     *record = (InfoRecord){bytes[0], reader->at, INFO_HEADER_SIZE + (size_t)bytes[1]};

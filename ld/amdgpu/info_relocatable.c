@@ -55,7 +55,8 @@ static void copy_record(Task *task, Rewrite *rewrite, const InfoRecord *record) 
             add_reloc(task, rewrite, rewrite->bytes.count, reloc);
         }
     }
-    buffer_add(task, &rewrite->bytes, records->data + record->offset, record->size);
+    buffer_add(task, &rewrite->bytes, section_bytes(task, records).data + record->offset,
+               record->size);
 }
 
 // How the output names what a scope is about. A symbol of 0 means that it is gone.
@@ -104,8 +105,7 @@ static void prune_section(Task *task, void *arg, size_t item) {
         copy_record(task, &rewrite, &record);
     }
     Section *records = sections.records;
-    records->data = buffer_str(&rewrite.bytes).data;
-    records->size = rewrite.bytes.count;
+    section_set_bytes(records, buffer_str(&rewrite.bytes).data, rewrite.bytes.count);
     records->relocs = rewrite.relocs.items;
     records->reloc_count =
         (uint32_t)(rewrite.relocs.count /

@@ -119,11 +119,11 @@ static void find_callers(Task *task, Plan *plan) {
 
 // For Mesa the compiler puts a shader's own variables at 0, and says only how many granules they
 // take, in the value that it wants for a register.
-static uint64_t configured_lds_size(const Section *config, const Processor *processor) {
+static uint64_t configured_lds_size(Str config, const Processor *processor) {
     enum { COMPUTE_PGM_RSRC2 = 0xb84c, SPI_SHADER_PGM_RSRC2_PS = 0xb02c };
     uint64_t granules = 0;
-    for (size_t at = 0; config->data && at + 8 <= config->size; at += 8) {
-        uint32_t name = load32(config->data + at), value = load32(config->data + at + 4);
+    for (size_t at = 0; config.data && at + 8 <= config.size; at += 8) {
+        uint32_t name = load32(config.data + at), value = load32(config.data + at + 4);
         if (name == COMPUTE_PGM_RSRC2)
             granules = max_u64(granules, value >> 15 & 0x1ff);
         else if (name == SPI_SHADER_PGM_RSRC2_PS)
@@ -145,7 +145,7 @@ static uint64_t preassigned_size(Task *task, const Link *link) {
         VEC_EACH (range, link->section_ranges)
             RANGE_EACH_SECTION(section, range)
         if (text_equal(section->name, ".AMDGPU.config"))
-            size = max_u64(size, configured_lds_size(section, gpu->processor));
+            size = max_u64(size, configured_lds_size(section_bytes(task, section), gpu->processor));
     }
     return min_u64(size, UINT32_MAX);
 }

@@ -58,7 +58,7 @@ static _Noreturn void reject_cut(Task *task, const Cursor *cursor) {
 }
 
 static Head read_long_head(Task *task, const Cursor *cursor, size_t *size) {
-    const uint8_t *bytes = (const uint8_t *)cursor->section->data + cursor->at;
+    const uint8_t *bytes = (const uint8_t *)cursor->bytes + cursor->at;
     __auto_type form = long_forms[bytes[0] - LONG_FORMS];
     if (form.kind == PACKED_BAD)
         cursor_reject(task, cursor, "the byte 0xc1 is not MessagePack");
@@ -77,7 +77,7 @@ static Head read_long_head(Task *task, const Cursor *cursor, size_t *size) {
 static inline Head read_head(Task *task, Cursor *cursor) {
     if (cursor->at == cursor->end)
         reject_cut(task, cursor);
-    unsigned first = (uint8_t)cursor->section->data[cursor->at];
+    unsigned first = (uint8_t)cursor->bytes[cursor->at];
     size_t size = 1;
     Head head = first < FIXED_MAP      ? (Head){PACKED_UNSIGNED, first}
                 : first < FIXED_ARRAY  ? (Head){PACKED_MAP, first - FIXED_MAP}
@@ -96,7 +96,7 @@ static inline Head read_head(Task *task, Cursor *cursor) {
 // It counts the values that are still to come and does not recurse, so any depth of nesting is
 // safe.
 Str cursor_value(Task *task, Cursor *cursor) {
-    const uint8_t *bytes = (const uint8_t *)cursor->section->data;
+    const uint8_t *bytes = (const uint8_t *)cursor->bytes;
     size_t start = cursor->at, at = start, end = cursor->end;
     for (uint64_t owed = 1; owed; owed--) {
         // The short forms are the commonest, and need no bounds check this far from the end.

@@ -12,7 +12,12 @@
 typedef struct {
     const Section *section;
     size_t at, end;
+    const char *bytes; // The section's.
 } Cursor;
+
+static inline Cursor cursor_start(Task *task, const Section *section) {
+    return (Cursor){section, 0, section->size, section_bytes(task, section).data};
+}
 
 _Noreturn void cursor_reject(Task *task, const Cursor *cursor, const char *cause);
 
@@ -29,7 +34,7 @@ uint64_t cursor_number(Task *task, Cursor *cursor);
 
 // The bytes from `start` up to the cursor.
 static inline Str cursor_since(const Cursor *cursor, size_t start) {
-    return (Str){cursor->section->data + start, cursor->at - start};
+    return (Str){cursor->bytes + start, cursor->at - start};
 }
 
 // `packer` appends to `bytes`.

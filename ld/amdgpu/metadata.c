@@ -143,12 +143,12 @@ static void remove_metadata(Task *task, void *arg, size_t item) {
     if (!section_is_live(section))
         return;
     Buffer rest = {0};
-    Cursor cursor = {section, 0, section->size}, metadata;
+    Cursor cursor = cursor_start(task, section), metadata;
     bool has_metadata = false;
     for (size_t start = 0; note_next(task, &cursor, &metadata); start = cursor.at) {
         has_metadata |= metadata.section != NULL;
         if (!metadata.section)
-            buffer_add(task, &rest, section->data + start, cursor.at - start);
+            buffer_add(task, &rest, cursor.bytes + start, cursor.at - start);
     }
     if (!has_metadata)
         return;
@@ -156,8 +156,7 @@ static void remove_metadata(Task *task, void *arg, size_t item) {
         section_set_state(section, SECTION_DISCARDED);
         return;
     }
-    section->data = rest.items;
-    section->size = rest.count;
+    section_set_bytes(section, rest.items, rest.count);
 }
 
 // The note goes where a script would have put the first of those that it replaces.

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 static Str bytes_of(Cursor value) {
-    return (Str){value.section->data + value.at, value.end - value.at};
+    return (Str){value.bytes + value.at, value.end - value.at};
 }
 
 static const char *owner_of(Task *task, const Cursor *value) {

@@ -22,7 +22,7 @@ typedef struct {
 
 static bool is_padding(const Cursor *cursor) {
     for (size_t at = cursor->at; at < cursor->end; at++)
-        if (cursor->section->data[at])
+        if (cursor->bytes[at])
             return false;
     return true;
 }
@@ -31,7 +31,7 @@ bool note_next(Task *task, Cursor *section, Cursor *metadata) {
     size_t room = section->end - section->at;
     if (room < NOTE_HEADER_SIZE && is_padding(section))
         return false;
-    const char *header = section->section->data + section->at;
+    const char *header = section->bytes + section->at;
     uint64_t name_size = room < NOTE_HEADER_SIZE ? 0 : load32(header);
     uint64_t data_size = room < NOTE_HEADER_SIZE ? 0 : load32(header + 4);
     uint64_t data_at = NOTE_HEADER_SIZE + align_up(name_size, NOTE_ALIGN);
@@ -45,8 +45,8 @@ bool note_next(Task *task, Cursor *section, Cursor *metadata) {
     }
     if (load32(header + 8) == NT_AMDGPU_METADATA && name_size == sizeof NOTE_OWNER &&
         memcmp(header + NOTE_HEADER_SIZE, NOTE_OWNER, name_size) == 0)
-        *metadata =
-            (Cursor){section->section, section->at + data_at, section->at + data_at + data_size};
+        *metadata = (Cursor){section->section, section->at + data_at,
+                             section->at + data_at + data_size, section->bytes};
     section->at += min_u64(room, align_up(data_at + data_size, NOTE_ALIGN));
     return true;
 }
@@ -116,7 +116,7 @@ static Str rewrite_entry(Task *task, const Entry *entry, const uint64_t *figures
 
 // A kernel without a record has no figures yet, so it takes the entry's as they are.
 static void keep_entry(Task *task, FileNotes *notes, const Entry *entry, Kernel *kernel) {
-    Str bytes = {entry->place.section->data + entry->place.at, entry->place.end - entry->place.at};
+    Str bytes = {entry->place.bytes + entry->place.at, entry->place.end - entry->place.at};
     if (kernel) {
         kernel->is_listed = true;
         for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
@@ -186,7 +186,7 @@ static void read_metadata(Task *task, const Link *link, FileNotes *notes, Cursor
 void notes_read(Task *task, const Link *link, FileNotes *notes) {
     for (size_t i = 0; i < notes->section_count; i++) {
         Section *section = notes->sections[i];
-        Cursor cursor = {section, 0, section->size}, metadata;
+        Cursor cursor = cursor_start(task, section), metadata;
         while (section_is_live(section) && note_next(task, &cursor, &metadata)) {
             if (!metadata.section)
                 continue;
@@ -229,7 +229,7 @@ uint64_t note_pal_lds_size(Task *task, const Section *section) {
         {KEY_PIPELINES, "[]", ".shader_functions", "*", ".lds_size"},
     };
     uint64_t size = 0;
-    for (Cursor cursor = {section, 0, section->size}, metadata;
+    for (Cursor cursor = cursor_start(task, section), metadata;
          note_next(task, &cursor, &metadata);) {
         for (size_t i = 0; metadata.section && i < COUNT(paths); i++) {
             Cursor start = metadata;

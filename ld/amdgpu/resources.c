@@ -217,6 +217,7 @@ static char *editable_descriptor(Task *task, StrMap *copies, Kernel *kernel) {
         strmap_slot(task, copies, (Str){(const char *)&kernel->section, sizeof kernel->section});
     if (!*slot)
         *slot = section_edit(task, kernel->section);
+    kernel->descriptor = (char *)*slot + kernel->offset;
     return (char *)*slot + kernel->offset;
 }
 

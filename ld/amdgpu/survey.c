@@ -26,12 +26,14 @@ static void survey_sections(Task *task, const FileRange *range, Gpu *finds) {
 static void survey_descriptor(Task *task, InputFile *file, uint32_t index, Gpu *finds) {
     Section *section = file_symbol_section(file, index);
     uint64_t offset = file->elf_symbols[index].st_value;
-    if (!section || !section->data || section->kind != SECTION_PLAIN ||
+    if (!section || !section_has_bytes(section) || section->kind != SECTION_PLAIN ||
         !(section->flags & SHF_ALLOC) || !range_fits(offset, DESCRIPTOR_SIZE, section->size))
         return;
     Symbol *global = file_own_global(file, index);
     if (global)
-        VEC_PUSH(task, finds->kernels, (Kernel){file, index, global, section, offset});
+        VEC_PUSH(task, finds->kernels,
+                 (Kernel){file, index, global, section, offset,
+                          .descriptor = section_bytes(task, section).data + offset});
 }
 
 // No loader finds a local descriptor, so the locals, which may be millions, are passed over.

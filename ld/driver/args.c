@@ -1,4 +1,4 @@
-// Telling options, values, inputs and response files apart, as ld.lld does.
+// Parses the command line: tells options, values, inputs and response files apart, as ld.lld does.
 #include "driver/args.h"
 
 #include "base/diag.h"
@@ -32,7 +32,7 @@ static const Option *find_unaliased(Str name) {
 }
 
 static Spelled match_word(const char *text) {
-    Str name = {text, (size_t)(strchrnul(text, '=') - text)};
+    Str name = {text, strcspn(text, "=")};
     const Option *option = name.size > 1 ? find_unaliased(name) : NULL;
     const char *rest = text + name.size;
     if (!option || (*rest && !option->value))
@@ -90,17 +90,11 @@ static void note_path(Task *task, Config *config, const char *path, PathUse use)
 }
 
 static void note_value(Task *task, Config *config, const Option *option, const char *value) {
-    if (text_equal(option->name, "reproduce"))
+    if (option->path == PATH_OF_REPRODUCER) // The repeated link leaves this option out.
         config->arguments.count -=
             value == config->arguments.items[config->arguments.count - 1] ? 2 : 1;
-    else if (option->topic == TOPIC_NONE || option->topic == TOPIC_BITCODE)
-        return;
-    else if (text_equal(option->name, "library-path") || text_equal(option->name, "sysroot"))
-        note_path(task, config, value, PATH_READ);
-    else if (text_after(option->value, "=FILE") || text_after(option->value, "[=FILE"))
-        note_path(task, config, value,
-                  option->topic == TOPIC_OUTPUT || option->topic == TOPIC_REPORTS ? PATH_WRITTEN
-                                                                                  : PATH_READ);
+    else if (option->path != NO_PATH)
+        note_path(task, config, value, option->path == PATH_TO_WRITE ? PATH_WRITTEN : PATH_READ);
 }
 
 static void apply(Task *task, ArgParser *parser, const Option *option, const char *spelling,

@@ -1,4 +1,4 @@
-// Looking options up, and naming them and their values.
+// Looks options up by name, and spells them and their values for messages.
 #include "driver/options.h"
 
 enum { MAX_SUGGESTED = 48 };

@@ -58,6 +58,9 @@ typedef enum {
 // The numbers of the words of DO_UNRESOLVED.
 enum { REPORT_IN_OBJECTS = 1, REPORT_IN_SHARED = 2 };
 
+// Whether an option's value is a path, which --reproduce must then move.
+typedef enum { NO_PATH, PATH_TO_READ, PATH_TO_WRITE, PATH_OF_REPRODUCER } OptionPath;
+
 // One of the values that an option takes. A list ends with a null word.
 typedef struct {
     const char *word;
@@ -76,6 +79,7 @@ typedef struct {
     uint16_t field, number;
     const char *text;
     const OptionWord *words;
+    OptionPath path;
 } Option;
 
 // Sorted by name, as by strcmp.

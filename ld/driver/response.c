@@ -1,4 +1,4 @@
-// Splitting a response file into arguments.
+// Splits a response file into arguments.
 #include "driver/response.h"
 
 #include "script/lexer.h"

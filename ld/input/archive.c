@@ -9,7 +9,6 @@
 // Members with more names than this, on average, are parsed at once and in parallel: that costs
 // little more than reading their names from the index, and saves hashing them twice.
 enum { MOST_NAMES_PER_INDEXED_MEMBER = 32 };
-enum { STRETCH = 1 << 20, COST_PER_STRETCH = 100000 };
 
 typedef struct {
     Task *task;
@@ -83,8 +82,6 @@ static void add_member(Walk *walk, uint64_t offset, Str name, Str contents) {
     } else {
         member->path = archive->path;
         member->bytes = contents;
-        prefetch_range(contents.data,
-                       min_u64(contents.size, 2 * CACHE_LINE)); // Its header is next.
     }
     VEC_PUSH(task, walk->members, (Input){.file = member});
     VEC_PUSH(task, walk->offsets, offset);
@@ -171,54 +168,10 @@ static void use_index(Walk *walk) {
             member->indexed_count = 0;
 }
 
-static void open_archive(Task *task, void *arg, size_t item) {
-    const Archive *archive = (const Archive *)arg + item;
-    Str bytes = archive->file->bytes;
-    Walk walk = {task, archive->file, .is_thin = str_starts_with(bytes, STR("!<thin>"))};
-    for (uint64_t offset = SARMAG; offset < bytes.size;)
+InputVec archive_open(Task *task, const InputFile *file) {
+    Walk walk = {task, file, .is_thin = str_starts_with(file->bytes, STR("!<thin>"))};
+    for (uint64_t offset = SARMAG; offset < file->bytes.size;)
         offset = read_member(&walk, offset);
     use_index(&walk);
-    *archive->members = walk.members;
-}
-
-// STRETCH bytes of an archive.
-typedef struct {
-    Str archive;
-    size_t start;
-} Stretch;
-
-// Touches the headers that the index puts there. Nothing is checked yet, so this only keeps inside
-// the file.
-static void touch_headers(Task *task, void *arg, size_t item) {
-    enum { INDEX = SARMAG + sizeof(struct ar_hdr), WORD = 4, TOUCHED = 2 * CACHE_LINE };
-    (void)task;
-    Str archive = ((const Stretch *)arg)[item].archive;
-    size_t start = ((const Stretch *)arg)[item].start;
-    if (!str_starts_with(archive, STR(ARMAG "/ ")) || archive.size < INDEX + WORD + TOUCHED)
-        return;
-    const char *offsets = archive.data + INDEX + WORD;
-    size_t count = min_u64(load_big32(offsets - WORD), (archive.size - INDEX) / WORD - 1);
-    size_t next = 0, end = min_u64(start + STRETCH, archive.size - TOUCHED);
-    for (size_t step = power_of_two_above(count + 1) / 2; step; step /= 2)
-        if (next + step <= count && load_big32(offsets + (next + step - 1) * WORD) < start)
-            next += step;
-    for (; next < count; next++) {
-        size_t at = load_big32(offsets + next * WORD);
-        if (at < start || at >= end)
-            break;
-        warm_range(archive.data + at, 1);
-        prefetch_str((Str){archive.data + at, TOUCHED - 1});
-    }
-}
-
-// The walk from one header to the next is serial, and would spend its time on page faults and cache
-// misses. So all threads take those first.
-void archive_open_all(Task *task, ArchiveVec archives) {
-    VEC(Stretch) stretches = {0};
-    VEC_EACH (archive, archives)
-        for (size_t at = 0; at < archive->file->bytes.size; at += STRETCH)
-            VEC_PUSH(task, stretches, (Stretch){archive->file->bytes, at});
-    uint64_t cost = stretches.count * COST_PER_STRETCH;
-    parallel_for(task, stretches.count, cost, touch_headers, stretches.items);
-    parallel_for(task, archives.count, cost, open_archive, archives.items);
+    return walk.members;
 }

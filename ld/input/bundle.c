@@ -68,7 +68,7 @@ static Str inflate_bundle(Task *task, const InputFile *file) {
 }
 
 static const char *find_text(Str text, const char *part) {
-    return memmem(text.data, text.size, part, strlen(part));
+    return str_find(text, str_of(part));
 }
 
 static void add_entry(Task *task, EntryVec *entries, Str id, Str bytes) {
@@ -206,6 +206,7 @@ static void open_bundle(Task *task, void *arg, size_t item) {
     bundle->input->indexed_count = 0;
     bundle->complaint = select_entry(task, file, opening->wanted);
     Format format = format_of(file->bytes);
+    file->kind = FILE_BITCODE;
     if (bundle->complaint || format == FORMAT_BITCODE)
         return;
     if (format == FORMAT_ELF)
@@ -240,7 +241,7 @@ void bundle_open_inputs(Task *task, Link *link) {
     Opening opening = {link->config};
     uint64_t cost = 0;
     VEC_EACH (input, link->inputs) {
-        if (format_of(input->file->bytes) == FORMAT_BUNDLE) {
+        if (input->file->kind == FILE_CONTAINER) {
             VEC_PUSH(task, opening.bundles, (Bundle){input});
             cost += input->file->bytes.size;
         }

@@ -1,4 +1,5 @@
-// Runs are cut by count and by bytes, so that one huge object spreads over threads too.
+// Cuts the loaded files into ranges for parallel loops. They are cut by count and by bytes, so that
+// one huge object spreads over threads too.
 #include "input/index.h"
 
 enum { SECTIONS_PER_RANGE = 512, LARGE_FILE = 1 << 20 };

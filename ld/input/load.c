@@ -1,20 +1,20 @@
-// Files are found in order, read and parsed in parallel, and then listed in order. A script may
-// name more files, which go through the same three steps in its place.
+// Reads the inputs. Files are found in order, read and parsed in parallel, and then listed in
+// order. A script may name more files, which go through the same three steps in its place.
 #include "input/load.h"
 
 #include "base/file.h"
 #include "input/archive.h"
 #include "input/bitcode.h"
 #include "input/bundle.h"
+#include "input/deferred.h"
 #include "input/format.h"
-#include "input/gap.h"
 #include "input/object.h"
 #include "input/search.h"
 #include "input/shared.h"
 
-#include <libelf.h>
-
-enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000, MANY_FILES = 64 };
+enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
+// With fewer files or less code, a second visit to a file costs more than the memory that it saves.
+enum { MANY_FILES = 64, LEAST_DEFERRED_CODE = 12 << 10 };
 enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 };
 
 // A file on its way in.
@@ -29,7 +29,7 @@ typedef struct {
     Link *link;
     VEC(Pending) files;
     unsigned depth;
-} Batch;
+} FileList;
 
 typedef struct {
     Link *link;
@@ -43,10 +43,10 @@ static _Noreturn void reject_format(Task *task, const InputFile *file) {
 }
 
 // Bitcode and bundles are opened last, when all the other inputs are known.
-static bool put_off(InputFile *file, Format format) {
+static bool open_later(InputFile *file, Format format) {
     if (format != FORMAT_BITCODE && format != FORMAT_BUNDLE)
         return false;
-    file->kind = FILE_BITCODE; // For a bundle, until its entry shows what it is.
+    file->kind = format == FORMAT_BITCODE ? FILE_BITCODE : FILE_CONTAINER;
     return true;
 }
 
@@ -59,42 +59,29 @@ static void open_shared(Task *task, const Config *config, const Pending *pending
     shared_parse(task, file, file->name + (pending->library ? path_directory(file->name).size : 0));
 }
 
-// --icf compares the code.
-static bool leaves_code_on_disk(const Batch *batch) {
-    const Config *config = batch->link->config;
-    return (batch->files.count >= MANY_FILES || config->always_parallel) && config->icf == ICF_NONE;
-}
-
 static void open_file(Task *task, void *arg, size_t item) {
-    const Batch *batch = arg;
-    const Config *config = batch->link->config;
-    Pending *pending = &batch->files.items[item];
+    const FileList *list = arg;
+    const Config *config = list->link->config;
+    Pending *pending = &list->files.items[item];
     InputFile *file = pending->file;
     if (!file->name)
         return;
-    if (file->path && leaves_code_on_disk(batch))
-        gap_read_around(task, config, file);
+    if (file->path && (list->files.count >= MANY_FILES || config->always_defer_code))
+        deferred_read(task, file, config->always_defer_code ? 0 : LEAST_DEFERRED_CODE);
     else if (file->path)
         file->bytes = file_read(task, file->path);
-    pending->format = file->gap ? FORMAT_ELF : format_of(file->bytes);
+    pending->format = file->deferred ? FORMAT_ELF : format_of(file->bytes);
     if (pending->format == FORMAT_ELF) {
         format_identify_elf(task, file);
         if (file->kind == FILE_SHARED)
             open_shared(task, config, pending);
         else
             object_parse(task, config, file);
-    } else if (pending->format != FORMAT_TEXT && pending->format != FORMAT_ARCHIVE &&
-               !put_off(file, pending->format)) {
+    } else if (pending->format == FORMAT_ARCHIVE) {
+        pending->members = archive_open(task, file);
+    } else if (pending->format != FORMAT_TEXT && !open_later(file, pending->format)) {
         reject_format(task, file);
     }
-}
-
-static void open_archives(Task *task, Pending *files, size_t count) {
-    ArchiveVec archives = {0};
-    for (Pending *pending = files; pending < files + count; pending++)
-        if (pending->format == FORMAT_ARCHIVE)
-            VEC_PUSH(task, archives, (Archive){pending->file, &pending->members});
-    archive_open_all(task, archives);
 }
 
 // Leaves input->file null for a member that is no input at all.
@@ -109,7 +96,7 @@ static void open_member(Task *task, void *arg, size_t item) {
         diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", file_label(task, file),
                   diag_strerror(task, error));
     Format format = format_of(file->bytes);
-    if (put_off(file, format))
+    if (open_later(file, format))
         return;
     if (format == FORMAT_ELF)
         format_identify_elf(task, file);
@@ -123,16 +110,16 @@ static void open_member(Task *task, void *arg, size_t item) {
     }
 }
 
-static Pending *add_pending(Task *task, Batch *batch, const char *path, InputMode mode) {
+static Pending *add_pending(Task *task, FileList *list, const char *path, InputMode mode) {
     InputFile *file = NEW(task, InputFile);
     file->name = file->path = path;
     file->mode = mode;
     file->is_lazy = mode.in_lib;
-    VEC_PUSH(task, batch->files, (Pending){.file = file});
-    return &batch->files.items[batch->files.count - 1];
+    VEC_PUSH(task, list->files, (Pending){.file = file});
+    return &list->files.items[list->files.count - 1];
 }
 
-static void add_library(Task *task, Loader *loader, Batch *batch, const char *name,
+static void add_library(Task *task, Loader *loader, FileList *list, const char *name,
                         InputMode mode) {
     const char *path = search_library(task, loader->link, name, mode.is_static);
     // An archive can satisfy references from anywhere, so naming it again adds nothing.
@@ -142,15 +129,15 @@ static void add_library(Task *task, Loader *loader, Batch *batch, const char *na
             return;
         *seen = loader;
     }
-    add_pending(task, batch, path, mode)->library = name;
+    add_pending(task, list, path, mode)->library = name;
 }
 
-// Parses a script, and adds the files of its INPUT and GROUP commands to the batch.
-static void add_script(Task *task, Loader *loader, Batch *batch, const Source *source,
+// Parses a script, and adds the files of its INPUT and GROUP commands to the list.
+static void add_script(Task *task, Loader *loader, FileList *list, const Source *source,
                        InputMode mode) {
     Link *link = loader->link;
     Script *script = &link->script;
-    if (batch->depth > MAX_SCRIPT_DEPTH || ++loader->script_count > MAX_SCRIPTS)
+    if (list->depth > MAX_SCRIPT_DEPTH || ++loader->script_count > MAX_SCRIPTS)
         diag_fail(
             task, MSG_TOO_DEEP,
             "%s: scripts name each other more than %d deep or %d times; do they form a cycle?",
@@ -168,9 +155,9 @@ static void add_script(Task *task, Loader *loader, Batch *batch, const Source *s
         const char *library = text_after(input->name, "-l");
         const char *path = library ? NULL : search_script_input(task, link, input);
         if (library)
-            add_library(task, loader, batch, library, own);
+            add_library(task, loader, list, library, own);
         else if (path)
-            add_pending(task, batch, path, own);
+            add_pending(task, list, path, own);
         else
             source_error(task, input->place, MSG_CANNOT_OPEN, "unable to find %s", input->name);
     }
@@ -184,35 +171,35 @@ static const Source *read_source(Task *task, Link *link, const char *what, const
     return source_new(task, path, file_read(task, path));
 }
 
-static void load_batch(Task *task, Loader *loader, Batch *batch);
+static void load_list(Task *task, Loader *loader, FileList *list);
 
 typedef struct {
     Loader *loader;
-    Batch *batch;
+    FileList *list;
     const InputFile *file;
 } TextInput;
 
 static void parse_text_input(Task *task, void *arg) {
     const TextInput *input = arg;
     const InputFile *file = input->file;
-    add_script(task, input->loader, input->batch, source_new(task, file->name, file->bytes),
+    add_script(task, input->loader, input->list, source_new(task, file->name, file->bytes),
                file->mode);
 }
 
 static void load_text_input(Task *task, Loader *loader, const InputFile *file, unsigned depth) {
-    Batch batch = {loader->link, .depth = depth};
-    if (!task_run(task, parse_text_input, &(TextInput){loader, &batch, file})) {
+    FileList list = {loader->link, .depth = depth};
+    if (!task_run(task, parse_text_input, &(TextInput){loader, &list, file})) {
         if (!task->job->out_of_memory && depth <= MAX_SCRIPT_DEPTH)
             diag_note(task, "%s is no object or archive, so it was read as a linker script",
                       file->name);
         task_unwind(task);
     }
-    load_batch(task, loader, &batch);
+    load_list(task, loader, &list);
 }
 
-static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
+static void list_file(Task *task, Loader *loader, FileList *list, size_t item) {
     Link *link = loader->link;
-    const Pending *pending = &batch->files.items[item];
+    const Pending *pending = &list->files.items[item];
     InputFile *file = pending->file;
     if (!file->name) {
         // A script among the files before it may have added the directory.
@@ -223,13 +210,12 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
             search_explain(task, link);
             return;
         }
-        open_file(task, batch, item);
-        open_archives(task, &batch->files.items[item], 1);
+        open_file(task, list, item);
     }
     if (file->path)
         VEC_PUSH(task, link->files_read, file->path);
     if (pending->format == FORMAT_TEXT) {
-        load_text_input(task, loader, file, batch->depth + 1);
+        load_text_input(task, loader, file, list->depth + 1);
     } else if (pending->format == FORMAT_ARCHIVE) {
         VEC_RESERVE(task, link->inputs, pending->members.count);
         VEC_EACH (member, pending->members) {
@@ -242,33 +228,32 @@ static void list_file(Task *task, Loader *loader, Batch *batch, size_t item) {
     }
 }
 
-static void load_batch(Task *task, Loader *loader, Batch *batch) {
+static void load_list(Task *task, Loader *loader, FileList *list) {
     uint64_t cost = 0;
-    VEC_EACH (pending, batch->files)
+    VEC_EACH (pending, list->files)
         cost += pending->library ? COST_PER_LIBRARY : COST_PER_FILE;
-    parallel_for(task, batch->files.count, cost, open_file, batch);
-    open_archives(task, batch->files.items, batch->files.count);
-    for (size_t i = 0; i < batch->files.count; i++)
-        list_file(task, loader, batch, i);
+    parallel_for(task, list->files.count, cost, open_file, list);
+    for (size_t i = 0; i < list->files.count; i++)
+        list_file(task, loader, list, i);
 }
 
-static void add_spec(Task *task, Loader *loader, Batch *batch, const InputSpec *spec) {
+static void add_spec(Task *task, Loader *loader, FileList *list, const InputSpec *spec) {
     Link *link = loader->link;
     switch (spec->kind) {
     case INPUT_PATH:
-        add_pending(task, batch, spec->name, spec->mode);
+        add_pending(task, list, spec->name, spec->mode);
         break;
     case INPUT_MEMORY: {
-        InputFile *file = add_pending(task, batch, NULL, spec->mode)->file;
+        InputFile *file = add_pending(task, list, NULL, spec->mode)->file;
         file->name = spec->name;
         file->bytes = spec->bytes;
         break;
     }
     case INPUT_LIBRARY:
-        add_library(task, loader, batch, spec->name, spec->mode);
+        add_library(task, loader, list, spec->name, spec->mode);
         break;
     case INPUT_SCRIPT:
-        add_script(task, loader, batch, read_source(task, link, "linker script", spec->name),
+        add_script(task, loader, list, read_source(task, link, "linker script", spec->name),
                    spec->mode);
         break;
     case INPUT_DEFSYM:
@@ -277,18 +262,19 @@ static void add_spec(Task *task, Loader *loader, Batch *batch, const InputSpec *
     }
 }
 
-// Returns whether any that remain were put off.
+// Returns whether any that remain are still to be opened.
 static bool drop_unused_inputs(Link *link) {
     size_t kept = 0;
-    bool any_put_off = false;
+    bool any_unopened = false;
     VEC_EACH (input, link->inputs) {
         if (input->file) {
-            any_put_off |= input->file->kind == FILE_BITCODE;
+            any_unopened |=
+                input->file->kind == FILE_BITCODE || input->file->kind == FILE_CONTAINER;
             link->inputs.items[kept++] = *input;
         }
     }
     link->inputs.count = kept;
-    return any_put_off;
+    return any_unopened;
 }
 
 static bool open_members(Task *task, Link *link) {
@@ -304,7 +290,6 @@ static bool open_members(Task *task, Link *link) {
 void read_inputs(Task *task, Link *link) {
     Config *config = link->config;
     Script *script = &link->script;
-    elf_version(EV_CURRENT);
 
     VEC_EACH (name, config->version_scripts)
         script_parse_versions(task, script, read_source(task, link, "version script", *name));
@@ -317,21 +302,21 @@ void read_inputs(Task *task, Link *link) {
             read_source(task, link, "symbol ordering file", config->symbol_ordering_file);
 
     Loader loader = {link};
-    Batch batch = {link};
-    VEC_RESERVE(task, batch.files, config->inputs.count);
+    FileList list = {link};
+    VEC_RESERVE(task, list.files, config->inputs.count);
     VEC_EACH (spec, config->inputs)
-        add_spec(task, &loader, &batch, spec);
-    if (batch.files.count == 0 && task->error_count == 0)
+        add_spec(task, &loader, &list, spec);
+    if (list.files.count == 0 && task->error_count == 0)
         diag_fail(task, MSG_NO_INPUT, "no input files");
-    load_batch(task, &loader, &batch);
-    bool any_put_off = open_members(task, link);
+    load_list(task, &loader, &list);
+    bool any_unopened = open_members(task, link);
 
     config->binary_output |= script->binary_output;
     if (config->relocatable && script->binary_output)
         diag_error(task, MSG_CONFLICTING_OPTIONS,
                    "-r and OUTPUT_FORMAT(binary) may not be used together");
     link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
-    if (any_put_off && !task->error_count) {
+    if (any_unopened && !task->error_count) {
         bundle_open_inputs(task, link);
         if (drop_unused_inputs(link) && !task->error_count)
             bitcode_read_inputs(task, link);

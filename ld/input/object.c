@@ -1,7 +1,7 @@
-// From section headers to Sections. Only relocation records are left to be checked when read.
+// Parses a relocatable object into its sections, groups and symbols, and validates them. Only the
+// relocation records are left to be checked where they are read.
 #include "input/object.h"
 
-#include "input/gap.h"
 #include "input/tables.h"
 #include "model/section.h"
 
@@ -78,7 +78,7 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
         tables_reject(task, file, "the name of section %" PRIu32 " is outside the string table",
                       index);
     const char *name = names.data + header->sh_name;
-    bool is_on_disk = file->gap && file->gap->section == index;
+    bool is_on_disk = file->deferred && file->deferred->section == index;
     const char *fault = header_fault(file, header);
     if (fault)
         tables_reject(task, file, "section %s: %s", name, fault);
@@ -87,7 +87,7 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
     *section = (Section){
         .file = file,
         .name = name,
-        .data =
+        .bytes_if_loaded =
             header->sh_type == SHT_NOBITS || is_on_disk ? NULL : tables_contents(file, header).data,
         .size = header->sh_size,
         .flags = (uint32_t)header->sh_flags,
@@ -218,30 +218,30 @@ static void check_symbol(Task *task, InputFile *file, uint32_t index) {
 }
 
 static void check_symbols(Task *task, InputFile *file) {
-    uint32_t labels = 0, checked = UINT32_MAX; // The section index of the last label.
+    // Locals may be millions, and mostly share the section of the one before, which is checked.
+    uint32_t listable = 0, checked = UINT32_MAX;
     for (uint32_t i = 0; i < file->first_global; i++) {
         const ElfSymbol *symbol = &file->elf_symbols[i];
-        bool may_be_label = i > 0 && ELF64_ST_TYPE(symbol->st_info) != STT_SECTION;
+        bool may_be_listed = i > 0 && ELF64_ST_TYPE(symbol->st_info) != STT_SECTION;
         if (symbol->st_shndx == checked) {
-            labels += may_be_label;
+            listable += may_be_listed;
             continue;
         }
         check_symbol(task, file, i);
-        Section *section = may_be_label ? file_symbol_section(file, i) : NULL;
-        labels += section || (may_be_label && symbol->st_shndx == SHN_ABS);
+        Section *section = may_be_listed ? file_symbol_section(file, i) : NULL;
+        listable += section || (may_be_listed && symbol->st_shndx == SHN_ABS);
         if (section) {
             section->has_locals = true;
             checked = symbol->st_shndx == SHN_XINDEX ? UINT32_MAX : symbol->st_shndx;
         }
     }
-    file->listable_locals = labels;
+    file->listable_locals = listable;
     for (uint32_t i = file->first_global; i < file->symbol_count; i++)
         check_symbol(task, file, i);
 }
 
 void object_parse(Task *task, const Config *config, InputFile *file) {
     Str names = tables_read_headers(task, file);
-    warm_range(names.data, min_u64(names.size, (size_t)file->header_count * CACHE_LINE));
     size_t section_count = 0, group_count = 0;
     for (uint32_t i = 1; i < file->header_count; i++) {
         const ElfSection *header = &file->headers[i];
@@ -260,7 +260,5 @@ void object_parse(Task *task, const Config *config, InputFile *file) {
         if (!file->section_at[i])
             read_table(task, file, i);
     check_symbols(task, file);
-    if (file->gap)
-        gap_close_if_needed(task, file);
     file->is_parsed = true;
 }

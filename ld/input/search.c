@@ -1,4 +1,5 @@
-// Library directories are those of -L, then those of SEARCH_DIR.
+// Finds the files that -l, -T and scripts name. The directories are those of -L, then those of
+// SEARCH_DIR.
 #include "input/search.h"
 
 #include "base/file.h"

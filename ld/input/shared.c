@@ -1,4 +1,4 @@
-// Reads .dynsym, the versions of its definitions, and .dynamic.
+// Parses a shared object that is an input: .dynsym, the versions of its definitions, and .dynamic.
 #include "input/shared.h"
 
 #include "input/tables.h"

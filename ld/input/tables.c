@@ -1,36 +1,16 @@
-// libelf decodes the ELF header and its extended counts. The arrays are then used in place: asking
-// it for each section would cost more than the rest of the parse, and it copies misaligned data.
+// Validates the tables that objects and shared objects have in common: section headers, strings and
+// symbols. They are then used in place, at whatever alignment they have.
 #include "input/tables.h"
 
 #include "base/diag.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <libelf.h>
 
-enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256, MOST_PREFETCHED = 32 << 10 };
+enum { LONG_NAME = 4096, MAX_NAME_SHARING = 256 };
 
 void tables_reject(Task *task, const InputFile *file, const char *format, ...) {
     diag_fail(task, MSG_BAD_OBJECT, "%s: %s", file_label(task, file),
               STR_FORMATTED(task, format).data);
-}
-
-// Nothing may fail between elf_memory and elf_end. Returns libelf's complaint, or null.
-static const char *ask_libelf(Str bytes, const Elf64_Ehdr *header, size_t *count, size_t *names) {
-    // It builds a record for each section that it is shown, and needs them only for extended
-    // counts.
-    bool is_extended = header->e_shnum == 0 || header->e_shstrndx == SHN_XINDEX;
-    *count = header->e_shnum;
-    // It takes a writable image, but writes only for calls that are not made here.
-    Elf *elf = elf_memory((char *)bytes.data, is_extended ? bytes.size : sizeof *header);
-    const char *complaint = NULL;
-    if (elf && elf_kind(elf) != ELF_K_ELF)
-        complaint = "unknown ELF version";
-    else if (!elf || (is_extended && elf_getshdrnum(elf, count) != 0) ||
-             elf_getshdrstrndx(elf, names) != 0)
-        complaint = elf_errmsg(-1);
-    elf_end(elf);
-    return complaint;
 }
 
 static bool has_long_name(Str strings) {
@@ -60,14 +40,15 @@ static void check_names(Task *task, const InputFile *file, Str strings, const vo
 Str tables_read_headers(Task *task, InputFile *file) {
     Elf64_Ehdr header;
     memcpy(&header, file->bytes.data, sizeof header);
-    size_t count = 0, names = 0;
-    errno = 0;
-    const char *complaint = ask_libelf(file->bytes, &header, &count, &names);
-    if (complaint && errno == ENOMEM)
-        task_out_of_memory(task);
-    if (complaint)
-        tables_reject(task, file, "damaged ELF header: %s", complaint);
-    // libelf reports a table that runs past the end as no sections at all.
+    if (header.e_ident[EI_VERSION] != EV_CURRENT)
+        tables_reject(task, file, "damaged ELF header: unknown ELF version");
+    uint64_t count = header.e_shnum, names = header.e_shstrndx;
+    // Numbers that are too large for the ELF header stand in the first section header.
+    if (header.e_shoff && range_fits(header.e_shoff, sizeof(ElfSection), file->bytes.size)) {
+        const ElfSection *first = (const ElfSection *)file_bytes_at(file, header.e_shoff);
+        count = count ? count : first->sh_size;
+        names = names == SHN_XINDEX ? first->sh_link : names;
+    }
     if (count == 0 || count > UINT32_MAX ||
         !range_fits(header.e_shoff, count * sizeof(ElfSection), file->bytes.size))
         tables_reject(task, file,
@@ -79,7 +60,6 @@ Str tables_read_headers(Task *task, InputFile *file) {
                       sizeof(ElfSection));
     file->headers = (const ElfSection *)file_bytes_at(file, header.e_shoff);
     file->header_count = (uint32_t)count;
-    warm_range(file->headers, min_u64(count * sizeof(ElfSection), MOST_PREFETCHED));
 
     uint64_t total = 0;
     for (uint32_t i = 1; i < count; i++) {
@@ -149,7 +129,6 @@ void tables_read_symbols(Task *task, InputFile *file, uint32_t index) {
     file->elf_symbols = (const ElfSymbol *)tables_contents(file, header).data;
     file->symbol_count = tables_record_count(task, file, index, sizeof(ElfSymbol));
     file->first_global = header->sh_info;
-    warm_range(file->elf_symbols, min_u64(header->sh_size, MOST_PREFETCHED));
     check_names(task, file, names, file->elf_symbols, sizeof(ElfSymbol), file->symbol_count);
     if (file->first_global == 0 || file->first_global > file->symbol_count)
         tables_reject(task, file,

@@ -81,8 +81,7 @@ static void number_and_name(Task *task, Link *link) {
     }
     if (names.count > UINT32_MAX)
         diag_fail(task, MSG_TOO_LARGE, "the names of the sections need more than 4 GiB");
-    link->synthetic.shstrtab->section.data = names.items;
-    link->synthetic.shstrtab->section.size = names.count;
+    section_set_bytes(&link->synthetic.shstrtab->section, names.items, names.count);
 }
 
 void size_tables(Task *task, Link *link) {

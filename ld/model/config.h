@@ -159,7 +159,7 @@ typedef struct {
     const char *kernel_report, *call_graph;
 
     unsigned threads; // 0 is one.
-    bool always_parallel;
+    bool always_parallel, always_defer_code;
 } Config;
 
 // Whether the output is loaded at an address that the linker does not know.

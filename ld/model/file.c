@@ -1,4 +1,4 @@
-// Naming files.
+// Names input files in messages.
 #include "model/file.h"
 
 #include "base/buffer.h"

@@ -10,7 +10,13 @@
 typedef struct Section Section;
 typedef struct Symbol Symbol;
 
-typedef enum { FILE_OBJECT, FILE_BITCODE, FILE_SHARED, FILE_INTERNAL } FileKind;
+typedef enum {
+    FILE_OBJECT,
+    FILE_BITCODE,
+    FILE_SHARED,
+    FILE_INTERNAL,
+    FILE_CONTAINER, // Only while the inputs are read: its code for the link's target replaces it.
+} FileKind;
 
 // A section group. Of the COMDAT groups with one signature, the first to be loaded is kept.
 typedef struct {
@@ -22,12 +28,12 @@ typedef struct {
     Symbol *key;         // The signature's entry in the symbol table, where the winner is marked.
 } Group;
 
-// The bytes of one section, which stay on disk until they are written out.
+// A section whose bytes the reader has left on disk; see input/deferred.c.
 typedef struct {
     uint32_t section; // Its header's index.
     uint64_t offset, size;
     FileStamp stamp;
-} Gap;
+} DeferredCode;
 
 typedef struct InputFile {
     FileKind kind;
@@ -35,7 +41,8 @@ typedef struct InputFile {
     const char *archive; // Null unless it is a member.
     const char *path;    // The file on disk that holds `bytes`; null for memory.
     Str bytes;
-    const Gap *gap; // If set, `bytes` has the size of the file, but lacks these: see file_bytes_at.
+    // If this is set, `bytes` has the size of the file but lacks that section: use file_bytes_at.
+    const DeferredCode *deferred;
 
     InputMode mode;
     Target target;
@@ -95,8 +102,8 @@ typedef struct SharedInfo {
 const char *file_label(Task *task, const InputFile *file);
 
 static inline const char *file_bytes_at(const InputFile *file, uint64_t offset) {
-    const Gap *gap = file->gap;
-    return file->bytes.data + (gap && offset > gap->offset ? offset - gap->size : offset);
+    const DeferredCode *code = file->deferred;
+    return file->bytes.data + (code && offset > code->offset ? offset - code->size : offset);
 }
 
 static inline Symbol *file_global(const InputFile *file, uint32_t index) {

@@ -17,17 +17,28 @@ Piece *section_piece_at(const Section *section, uint64_t offset) {
 
 void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to) {
     const InputFile *file = section->file;
-    if (section->is_on_disk)
-        file_read_again(task, file->path, &file->gap->stamp, file->gap->offset + start, to, size);
+    const char *data = atomic_load_explicit(&section->bytes_if_loaded, memory_order_acquire);
+    if (data)
+        memcpy(to, data + start, size);
     else if (size)
-        memcpy(to, section->data + start, size);
+        file_read_again(task, file->path, &file->deferred->stamp, file->deferred->offset + start,
+                        to, size);
+}
+
+// Threads that get here at the same moment each read a copy, and all of them use the first. The
+// file is a small one, so that costs less than a lock.
+const char *section_load(Task *task, const Section *section) {
+    char *copy = arena_alloc(task, section->size, CACHE_LINE);
+    section_copy(task, section, 0, section->size, copy);
+    const char *first = NULL;
+    atomic_compare_exchange_strong(&((Section *)section)->bytes_if_loaded, &first, copy);
+    return first ? first : copy;
 }
 
 char *section_edit(Task *task, Section *section) {
     char *copy = arena_alloc(task, section->size, 1);
     section_copy(task, section, 0, section->size, copy);
-    section->data = copy;
-    section->is_on_disk = false;
+    section_set_bytes(section, copy, section->size);
     return copy;
 }
 

@@ -36,8 +36,8 @@ typedef struct {
 struct Section {
     InputFile *file;
     const char *name;
-    // Null for SHT_NOBITS, and while is_on_disk. split_sections inflates it if it is compressed.
-    const char *data;
+    // Read it only through section_bytes: it is null for code that is still on disk.
+    _Atomic(const char *) bytes_if_loaded;
     uint64_t size;
     const char *relocs; // Raw records; see section_reloc.
     uint32_t reloc_count;
@@ -50,7 +50,7 @@ struct Section {
     bool is_kept : 1;      // By KEEP.
     bool is_debug : 1;     // Unloaded and named .debug*.
     bool is_text : 1;      // Named .text or .text.*. With this, most names are read only once.
-    bool is_on_disk : 1;   // It is its file's gap; see section_copy.
+    bool is_on_disk : 1;   // The reader left it there; see input/deferred.c.
     bool has_locals : 1;   // Local symbols, other than its own, are defined in it.
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
@@ -69,7 +69,7 @@ struct Section {
 typedef VEC(Section *) SectionVec;
 
 // A section whose bytes are made while the output is written, in parts that may be written by
-// different threads. One whose bytes are known earlier leaves `write` null and sets `data`.
+// different threads. One whose bytes are known earlier leaves `write` null and sets its bytes.
 typedef struct Synthetic Synthetic;
 typedef void SyntheticWriter(Task *task, const Link *link, const Synthetic *self, size_t part,
                              char *to);
@@ -108,6 +108,28 @@ static inline const ElfReloc *section_raw_reloc(const Section *section, size_t i
                                                                               : sizeof(Elf64_Rel)));
 }
 
+const char *section_load(Task *task, const Section *section);
+
+// The one way to read a section, from any thread. Code that was left on disk is loaded at the first
+// call, and kept. The data is null for SHT_NOBITS, and compressed until split_sections has run.
+static inline Str section_bytes(Task *task, const Section *section) {
+    const char *data = atomic_load_explicit(&section->bytes_if_loaded, memory_order_acquire);
+    return (Str){!data && section->is_on_disk ? section_load(task, section) : data, section->size};
+}
+
+// A section that has pieces was loaded in order to cut it.
+static inline Str section_piece_bytes(const Section *section, const Piece *piece) {
+    const char *data = atomic_load_explicit(&section->bytes_if_loaded, memory_order_relaxed);
+    return (Str){data + piece->offset, piece[1].offset - piece->offset};
+}
+
+// Gives the section new bytes, which it borrows. Not while other threads read it.
+static inline void section_set_bytes(Section *section, const void *data, uint64_t size) {
+    atomic_store_explicit(&section->bytes_if_loaded, data, memory_order_relaxed);
+    section->size = size;
+    section->is_on_disk = false;
+}
+
 // Decodes a REL or RELA record, and fails on a bad one. Records are checked here and not on entry,
 // so that the millions in debug sections are read only once.
 static inline Reloc section_reloc(Task *task, const Section *section, size_t index) {
@@ -116,9 +138,10 @@ static inline Reloc section_reloc(Task *task, const Section *section, size_t ind
     if (!row || row->form == AMDGPU_RELOC_BASE || raw->r_symbol >= section->file->symbol_count ||
         !range_fits(raw->r_offset, row->bytes, section->size))
         section_reject_reloc(task, section, index);
-    int64_t addend = section->has_addends
-                         ? raw->r_addend
-                         : amdgpu_reloc_read_addend(row, section->data + raw->r_offset);
+    int64_t addend =
+        section->has_addends
+            ? raw->r_addend
+            : amdgpu_reloc_read_addend(row, section_bytes(task, section).data + raw->r_offset);
     return (Reloc){row, raw->r_offset, addend, raw->r_symbol};
 }
 
@@ -169,10 +192,11 @@ bool section_name_is_identifier(const char *name);
 Piece *section_piece_at(const Section *section, uint64_t offset);
 
 static inline bool section_has_bytes(const Section *section) {
-    return section->data || section->is_on_disk;
+    return section->bytes_if_loaded || section->is_on_disk;
 }
 
-// Copies bytes [start, start + size) of the section, wherever they are.
+// For the writer: copies bytes [start, start + size). Code on disk goes straight to `to`, and is
+// not kept.
 void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to);
 
 // Replaces the section's bytes by a copy and returns it for patching. Each call copies.

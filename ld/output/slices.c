@@ -88,8 +88,8 @@ static void add_member(Task *task, SliceVec *slices, const Section *section, uin
         add_input(task, slices, section, offset);
     else if (section->is_on_disk)
         add_from_disk(task, slices, section, offset);
-    else if (section->data)
-        slices_add_bytes(task, slices, offset, (Str){section->data, section->size});
+    else if (section_has_bytes(section))
+        slices_add_bytes(task, slices, offset, section_bytes(task, section));
 }
 
 // The pattern starts afresh at `origin`, the end of the last input section.
@@ -165,8 +165,8 @@ static void render_slice(Task *task, const Link *link, const Slice *slice, char 
 static void prefetch_slice(const Slice *far, const Slice *near) {
     if (far->kind == SLICE_INPUT)
         prefetch_range(far->input.section, sizeof(Section));
-    if (near->kind == SLICE_INPUT && near->input.section->data) {
-        prefetch_range(near->input.section->data + near->input.start,
+    if (near->kind == SLICE_INPUT && near->input.section->bytes_if_loaded) {
+        prefetch_range(near->input.section->bytes_if_loaded + near->input.start,
                        min_u64(near->size, 4 * CACHE_LINE));
         prefetch(near->input.section->relocs);
     } else if (near->kind == SLICE_BYTES) {

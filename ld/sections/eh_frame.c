@@ -37,8 +37,7 @@ size_t eh_frame_relocs_end(const Section *section, size_t index, size_t first) {
 }
 
 static Str record_bytes(const Section *section, size_t index) {
-    const Piece *piece = &section->pieces[index];
-    return (Str){section->data + piece->offset, piece[1].offset - piece->offset};
+    return section_piece_bytes(section, &section->pieces[index]);
 }
 
 static bool is_terminator(const Section *section, size_t index) {
@@ -51,7 +50,7 @@ bool eh_frame_is_cie(const Section *section, size_t index) {
 
 static uint32_t cie_of(Task *task, const Section *section, size_t index) {
     uint64_t field = (uint64_t)section->pieces[index].offset + 4;
-    uint64_t at = field - load32(section->data + field);
+    uint64_t at = field - load32(section_bytes(task, section).data + field);
     const Piece *cie = section_piece_at(section, at);
     if (cie->offset != at || !eh_frame_is_cie(section, (size_t)(cie - section->pieces)))
         diag_fail(task, MSG_BAD_EH_FRAME, "%s: invalid CIE reference",

@@ -51,7 +51,7 @@ static void key_piece(RelocKey *key, Referent referent) {
     const Section *section = referent.section;
     uint64_t inside = referent.value + (referent.is_section ? key->plain.addend : 0);
     const Piece *piece = section_piece_at(section, inside);
-    key->piece = (Str){section->data + piece->offset, piece[1].offset - piece->offset};
+    key->piece = section_piece_bytes(section, piece);
     key->plain.value = inside - piece->offset;
     key->plain.addend = referent.is_section ? 0 : key->plain.addend;
     uint32_t form[] = {section->flags, section->entsize, section->align_log2, section->rule};
@@ -87,7 +87,7 @@ static uint32_t flags_of(const Section *section) {
 static void hash_contents(Task *task, Folding *folding, Node *node) {
     const Section *section = node->section;
     uint64_t hash = hash_of(destination_of(folding->link, section)) + flags_of(section);
-    hash = XXH3_64bits_withSeed(section->data, section->size, hash);
+    hash = XXH3_64bits_withSeed(section_bytes(task, section).data, section->size, hash);
     for (size_t i = 0; i < section->reloc_count; i++) {
         RelocKey key = key_of(task, folding, section, i);
         hash = XXH3_64bits_withSeed(&key.plain, sizeof key.plain, hash);
@@ -118,7 +118,7 @@ static void compare_with_leader(Task *task, Folding *folding, Node *node) {
     if (a == b)
         return;
     node->differs = flags_of(a) != flags_of(b) || a->reloc_count != b->reloc_count ||
-                    !str_equal((Str){a->data, a->size}, (Str){b->data, b->size}) ||
+                    !str_equal(section_bytes(task, a), section_bytes(task, b)) ||
                     !str_equal(destination_of(folding->link, a), destination_of(folding->link, b));
     for (size_t i = 0; i < a->reloc_count && !node->differs; i++)
         node->differs = !is_same_reloc(key_of(task, folding, a, i), key_of(task, folding, b, i));

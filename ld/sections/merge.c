@@ -113,7 +113,7 @@ static uint64_t share_tails(Task *task, MergeGroup *group, uint64_t unshared_siz
         }
         place(group, leader->piece, 0, size - leader->bytes.size);
     }
-    section->data = data;
+    section_set_bytes(section, data, size);
     return size;
 }
 

@@ -44,7 +44,8 @@ static uint64_t insert(MergeGroup *group, Piece *piece, Str bytes, uint64_t hash
 
 static Str bytes_from(const Span *span, size_t index) {
     uint32_t start = span->pieces[index].offset;
-    return (Str){span->section->data + start, span->pieces[span->count].offset - start};
+    return (Str){section_piece_bytes(span->section, span->pieces).data,
+                 span->pieces[span->count].offset - start};
 }
 
 // Units that include the same headers have the same strings in the same order. So the pieces from

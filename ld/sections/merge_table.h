@@ -38,7 +38,7 @@ static inline uint64_t cost_of(const MergeGroup *group) {
 
 static inline Str piece_bytes(const Span *span, size_t index) {
     const Piece *piece = &span->pieces[index];
-    return (Str){span->section->data + piece->offset, piece[1].offset - piece->offset};
+    return section_piece_bytes(span->section, piece);
 }
 
 // Never 0, which marks a free slot.

@@ -30,7 +30,7 @@ static void inflate_section(Task *task, Section *section) {
     const char *label = section_label(task, section);
     if (section->size < sizeof header)
         diag_fail(task, MSG_BAD_COMPRESSION, "%s: the compression header is cut short", label);
-    memcpy(&header, section->data, sizeof header);
+    memcpy(&header, section_bytes(task, section).data, sizeof header);
     if (header.ch_type != CODEC_ZLIB && header.ch_type != CODEC_ZSTD)
         diag_fail(task, MSG_BAD_COMPRESSION, "%s: unsupported compression type (%" PRIu32 ")",
                   label, header.ch_type);
@@ -38,9 +38,9 @@ static void inflate_section(Task *task, Section *section) {
     if (!is_power_of_two(align) || align > MAX_ALIGNMENT)
         diag_fail(task, MSG_BAD_COMPRESSION, "%s: its alignment is not a power of two up to 1 GiB",
                   label);
-    Str packed = str_skip((Str){section->data, section->size}, sizeof header);
-    section->data = decompress(task, (Codec)header.ch_type, packed, header.ch_size, label).data;
-    section->size = header.ch_size;
+    Str packed = str_skip(section_bytes(task, section), sizeof header);
+    Str plain = decompress(task, (Codec)header.ch_type, packed, header.ch_size, label);
+    section_set_bytes(section, plain.data, plain.size);
     section->align_log2 = (uint8_t)__builtin_ctzll(align);
     section->flags &= ~(uint32_t)SHF_COMPRESSED;
 }
@@ -76,9 +76,10 @@ static size_t cut_blocks(Cutter *cutter, const char *data, size_t size) {
 
 static void cut_strings(Cutter *cutter, const Section *section) {
     size_t unit = section->entsize, last = section->size - unit;
+    const char *data = section_bytes(cutter->task, section).data;
     cut_at(cutter, 0);
-    for (size_t at = unit == 1 ? cut_blocks(cutter, section->data, last) : 0; at < last; at += unit)
-        if (is_zero(section->data + at, unit))
+    for (size_t at = unit == 1 ? cut_blocks(cutter, data, last) : 0; at < last; at += unit)
+        if (is_zero(data + at, unit))
             cut_at(cutter, at + unit);
 }
 
@@ -88,7 +89,8 @@ static void check_entries(Task *task, const Section *section) {
         diag_fail(task, MSG_BAD_OBJECT,
                   "%s: SHF_MERGE section size (%" PRIu64 ") must be a multiple of sh_entsize (%zu)",
                   section_label(task, section), section->size, unit);
-    if (section->flags & SHF_STRINGS && !is_zero(section->data + section->size - unit, unit))
+    if (section->flags & SHF_STRINGS &&
+        !is_zero(section_bytes(task, section).data + section->size - unit, unit))
         diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
                   section_label(task, section));
 }
@@ -105,7 +107,8 @@ static void cut_entries(Cutter *cutter, const Section *section) {
 static void cut_frames(Cutter *cutter, const Section *section) {
     Task *task = cutter->task;
     for (uint64_t at = 0; at < section->size;) {
-        uint64_t length = range_fits(at, 4, section->size) ? load32(section->data + at) : 1;
+        uint64_t length =
+            range_fits(at, 4, section->size) ? load32(section_bytes(task, section).data + at) : 1;
         cut_at(cutter, at);
         if (length == 0)
             break;

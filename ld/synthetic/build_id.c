@@ -18,7 +18,7 @@ void size_build_id(Task *task, Link *link) {
     memcpy(mempcpy(data, &header, sizeof header), ELF_NOTE_GNU, sizeof ELF_NOTE_GNU);
     if (config->build_id == BUILD_ID_HEX && id_size(config))
         memcpy(data + HEADER_SIZE, config->build_id_bytes.data, id_size(config));
-    note->data = data;
+    section_set_bytes(note, data, note->size);
 }
 
 bool build_id_is_computed(const Link *link) {

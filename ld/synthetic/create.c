@@ -83,8 +83,7 @@ static void add_comment(Task *task, Link *link) {
         &link_add_section(task, link, ".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, 1)
              ->section;
     comment->kind = SECTION_MERGE;
-    comment->data = text;
-    comment->size = sizeof text;
+    section_set_bytes(comment, text, sizeof text);
     comment->entsize = 1;
 }
 

@@ -87,8 +87,7 @@ static void sort_by_bucket(Task *task, Tables *tables) {
 
 static uint32_t *allocate_table(Task *task, Synthetic *table, size_t words) {
     uint32_t *data = arena_zeroed(task, words, sizeof *data, sizeof(uint64_t));
-    table->section.data = (const char *)data;
-    table->section.size = words * sizeof *data;
+    section_set_bytes(&table->section, data, words * sizeof *data);
     return data;
 }
 

@@ -30,8 +30,7 @@ static uint32_t add_string(Task *task, Buffer *strings, const char *text) {
 }
 
 static void fill(Synthetic *synthetic, const void *data, size_t size, uint32_t info) {
-    synthetic->section.data = data;
-    synthetic->section.size = size;
+    section_set_bytes(&synthetic->section, data, size);
     synthetic->info = info;
 }
 

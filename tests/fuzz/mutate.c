@@ -21,6 +21,7 @@ static const char *const linker_options[] = {
     "--dependency-file=d", "--sort-section=name", "--undefined-glob=*", "--wrap=f", "-yf", "-t",
     "--exclude-libs=ALL", "--mcpu=gfx1100", "--mcpu=gfx90a:xnack+", "--whole-archive", "--start-lib",
     "--always-parallel",
+    "--always-defer-code",
 };
 static const char *const assembler_options[] = {
     "-mcpu=gfx803", "-mcpu=gfx900", "-mcpu=gfx90a", "-mcpu=gfx942", "-mcpu=gfx1030", "-mcpu=gfx1100",

@@ -75,7 +75,7 @@ static void start_again(Host *host) {
 
 // Binary files are given in memory, except under the option that has their code read apart.
 static void add_arguments(amdgpu_ld *ld, Str arguments) {
-    Str apart = STR("--always-parallel");
+    Str apart = STR("--always-defer-code");
     bool by_path = memmem(arguments.data, arguments.size, apart.data, apart.size);
     for (Str previous = {0}; arguments.size;) {
         Str line = take_line(&arguments);

@@ -46,7 +46,7 @@ def add_partial_reads(folder: Path) -> None:
     for path in sorted(folder.iterdir())[::8]:
         program, _, rest = path.read_bytes().partition(b"\n")
         if program == b"amdgpu-ld":
-            save(folder, b"amdgpu-ld\n--always-parallel\n" + rest)
+            save(folder, b"amdgpu-ld\n--always-defer-code\n" + rest)
 
 
 def add_assembly(folder: Path, words: str, text: str) -> None:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent
-THREADED = "--threads=4 --always-parallel"
+THREADED = "--threads=4 --always-parallel --always-defer-code"
 SECONDS_FOR_A_HANG = 120
 SANITIZER_STATUS = "exitcode=99"
 SKIPPED_STATUS = 77
