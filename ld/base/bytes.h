@@ -101,22 +101,3 @@ static inline void store32(void *at, uint32_t value) {
 static inline void store64(void *at, uint64_t value) {
     memcpy(at, &value, sizeof value);
 }
-
-// Bit i is set if byte i of the 64 at `at` is zero.
-static inline uint64_t zero_bytes_in_64(const char *at) {
-    typedef char Block __attribute__((vector_size(16)));
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < 64; i += sizeof(Block)) {
-        Block block;
-        memcpy(&block, at + i, sizeof block);
-        Block zeros = (Block)(block == 0);
-#ifdef __SSE2__
-        bits |= (uint64_t)(unsigned)__builtin_ia32_pmovmskb128(zeros) << i;
-#else
-        for (unsigned byte = 0; byte < sizeof zeros; byte++)
-            bits |= (uint64_t)(zeros[byte] & 1) << (i + byte);
-#endif
-    }
-    return bits;
-}

@@ -30,22 +30,6 @@ static inline bool str_ends_with(Str str, Str suffix) {
            str_equal((Str){str.data + str.size - suffix.size, suffix.size}, suffix);
 }
 
-// How many bytes the two start with that are the same.
-static inline size_t str_common_start(Str a, Str b) {
-    enum { STEP = 32 };
-    size_t size = min_u64(a.size, b.size), at = 0;
-    for (; at + STEP <= size; at += STEP) {
-        uint64_t difference = 0;
-        for (size_t i = 0; i < STEP; i += sizeof difference)
-            difference |= load64(a.data + at + i) ^ load64(b.data + at + i);
-        if (difference)
-            break;
-    }
-    while (at < size && a.data[at] == b.data[at])
-        at++;
-    return at;
-}
-
 static inline Str str_skip(Str str, size_t count) {
     return (Str){str.data + count, str.size - count};
 }

@@ -6,10 +6,11 @@
 #include "input/index.h"
 #include "input/load.h"
 #include "layout/passes.h"
+#include "output/debug_relocs.h"
+#include "output/eh_frame.h"
 #include "output/reports.h"
 #include "output/write.h"
 #include "scan/scan.h"
-#include "sections/eh_frame.h"
 #include "sections/gc.h"
 #include "sections/icf.h"
 #include "sections/match.h"
@@ -24,6 +25,7 @@
 #include "symbols/resolve.h"
 #include "symbols/versions.h"
 #include "synthetic/create.h"
+#include "synthetic/got.h"
 #include "system/system.h"
 
 typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
@@ -77,13 +79,15 @@ static const Pass passes[] = {
     {"define section bounds", define_section_bounds, FINAL_ONLY}, // Of what marking left.
     {"classify late symbols", classify_late_symbols},             // Addresses, or constants.
     {"scan relocations", scan_relocations, FINAL_ONLY}, // After gathering: __start_ is defined.
-    {"merge strings", merge_pieces},
+    {"assign GOT", assign_got, FINAL_ONLY}, // A slot for each symbol that code loads from it.
+    {"merge strings", merge_strings},       // One copy of each string and constant.
     {"size sections", size_sections},
     {"order sections", order_sections},
     {"size tables", size_tables},
     {"create segments", create_segments, FINAL_ONLY},
     {"assign addresses", assign_addresses}, // No loaded section grows after this.
     {"rebase resource records", rebase_info, PARTIAL_ONLY},
+    {"locate debug targets", locate_debug_targets, FINAL_ONLY}, // Addresses that DWARF refers to.
     {"compress debug sections", compress_debug},
     {"assign offsets", assign_offsets},
     {"check frozen symbols", check_frozen_symbols}, // Only in builds without NDEBUG.

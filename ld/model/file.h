@@ -81,6 +81,7 @@ typedef struct InputFile {
 
     uint32_t *local_got_slots; // By symbol index, plus 1; null if no local has a slot.
     uint32_t *output_indices;  // By symbol index, when relocations are kept.
+    uint64_t *debug_targets;   // By local symbol index, or null; see output/debug_relocs.c.
 
     struct SharedInfo *shared; // FILE_SHARED
     void *bitcode;             // FILE_BITCODE: belongs to the LTO host.

@@ -126,6 +126,7 @@ struct Link {
     // scan_relocations
     DynRelocLists relative_relocs; // The loader adds the load address.
     DynRelocLists symbolic_relocs; // The loader looks the symbol up.
+    DynRelocLists local_got_uses;  // References to local symbols through the GOT.
 
     // size_sections
     size_t import_count; // Dynamic symbols that the output does not define.

@@ -1,19 +1,9 @@
-// Pieces, patches and names of sections.
+// Copies and patches the bytes of sections, and names sections in messages.
 #include "model/section.h"
 
 #include "base/diag.h"
 
 #include <inttypes.h>
-
-Piece *section_piece_at(const Section *section, uint64_t offset) {
-    Piece *piece = section->pieces;
-    for (size_t count = section->piece_count; count > 1;) {
-        size_t half = count / 2;
-        piece += piece[half].offset <= offset ? half : 0;
-        count -= half;
-    }
-    return piece;
-}
 
 void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to) {
     const InputFile *file = section->file;

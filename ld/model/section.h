@@ -10,7 +10,7 @@ typedef struct OutputSection OutputSection;
 typedef enum {
     SECTION_PLAIN,
     SECTION_MERGE,     // Strings or constants. Its pieces go to a synthetic `parent`.
-    SECTION_EH_FRAME,  // Unwind records. Likewise.
+    SECTION_EH_FRAME,  // Unwind records, which go to a synthetic `parent` too.
     SECTION_SYNTHETIC, // The first field of a Synthetic.
 } SectionKind;
 
@@ -24,7 +24,7 @@ typedef enum {
 // A string, a constant or an unwind record. It ends where the next one starts.
 typedef struct {
     uint32_t offset;
-    uint32_t output_offset; // In the parent, or PIECE_DEAD.
+    uint32_t output_offset; // In the parent. PIECE_DEAD until it is placed, and if it never is.
 } Piece;
 
 #define PIECE_DEAD UINT32_MAX
@@ -44,14 +44,15 @@ struct Section {
     uint32_t flags;
     uint32_t type;
     uint8_t align_log2;
-    uint8_t kind;          // SectionKind
-    _Atomic uint8_t state; // SectionState
-    bool has_addends : 1;  // RELA, not REL.
-    bool is_kept : 1;      // By KEEP.
-    bool is_debug : 1;     // Unloaded and named .debug*.
-    bool is_text : 1;      // Named .text or .text.*. With this, most names are read only once.
-    bool is_on_disk : 1;   // The reader left it there; see input/deferred.c.
-    bool has_locals : 1;   // Local symbols, other than its own, are defined in it.
+    uint8_t kind;             // SectionKind
+    _Atomic uint8_t state;    // SectionState
+    bool has_addends : 1;     // RELA, not REL.
+    bool is_kept : 1;         // By KEEP.
+    bool is_debug : 1;        // Unloaded and named .debug*.
+    bool is_text : 1;         // Named .text or .text.*. With this, most names are read only once.
+    bool is_on_disk : 1;      // The reader left it there; see input/deferred.c.
+    bool has_locals : 1;      // Local symbols, other than its own, are defined in it.
+    bool has_piece_marks : 1; // --gc-sections decides on each piece; see section_piece_marks.
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
     uint64_t offset;       // In the output section.
@@ -167,7 +168,8 @@ static inline uint64_t section_align(const Section *section) {
     return (uint64_t)1 << section->align_log2;
 }
 
-// Only these have a say in tables by ordinal: an output section's anchor has no ordinal of its own.
+// Whether it comes from an object. Check this before using `ordinal` as an index, since the anchor
+// of an output section has none.
 static inline bool section_is_input(const Section *section) {
     return section && section->file->kind == FILE_OBJECT;
 }
@@ -189,7 +191,24 @@ static inline bool section_name_has_stem(const char *name, const char *stem) {
 bool section_name_is_identifier(const char *name);
 
 // The piece that holds `offset`; the last one for an offset beyond the end.
-Piece *section_piece_at(const Section *section, uint64_t offset);
+static inline Piece *section_piece_at(const Section *section, uint64_t offset) {
+    Piece *piece = section->pieces;
+    for (size_t count = section->piece_count; count > 1;) {
+        size_t half = count / 2;
+        piece += piece[half].offset <= offset ? half : 0;
+        count -= half;
+    }
+    return piece;
+}
+
+// If has_piece_marks, one flag for each piece follows the pieces: whether something refers to it.
+static inline atomic_bool *section_piece_marks(const Section *section) {
+    return (atomic_bool *)(section->pieces + section->piece_count + 1);
+}
+
+static inline bool section_piece_is_used(const Section *section, size_t index) {
+    return !section->has_piece_marks || section_piece_marks(section)[index];
+}
 
 static inline bool section_has_bytes(const Section *section) {
     return section->bytes_if_loaded || section->is_on_disk;

@@ -28,6 +28,7 @@ enum {
     SYMBOL_VERSIONED = 1 << 11,      // A version script has matched it.
     SYMBOL_HIDDEN_VERSION = 1 << 12, // name@version, as against name@@version.
     SYMBOL_WRAPPED = 1 << 13,        // References are redirected to or from it, as by --wrap.
+    SYMBOL_NEEDS_GOT = 1 << 14,      // A live section reaches it through the GOT.
 };
 
 struct Symbol {

@@ -1,6 +1,6 @@
-// --compress-debug-sections. Each section is made in memory, then compressed in blocks of a fixed
-// size, so the bytes are the same at any thread count.
-#include "output/slices.h"
+// Compresses the output's debug sections, for --compress-debug-sections. Each is made in memory and
+// then compressed in blocks of a fixed size, so the bytes are the same at any thread count.
+#include "output/parts.h"
 #include "output/write.h"
 
 #include <inttypes.h>
@@ -14,39 +14,36 @@ typedef struct {
     size_t block_count;
     Str *blocks;
     uLong *checksums; // By block, for zlib.
-} Packing;
+} Compression;
 
-static Str plain_block(const Packing *packing, size_t index) {
-    Str rest = str_skip(packing->plain, index * BLOCK_SIZE);
+static Str plain_block(const Compression *compression, size_t index) {
+    Str rest = str_skip(compression->plain, index * BLOCK_SIZE);
     return (Str){rest.data, min_u64(rest.size, BLOCK_SIZE)};
 }
 
-static void pack_block(Task *task, void *arg, size_t item) {
-    const Packing *packing = arg;
-    Str plain = plain_block(packing, item);
-    packing->blocks[item] =
-        compress_block(task, packing->codec, 0, plain, item + 1 == packing->block_count);
-    if (packing->codec == CODEC_ZLIB)
-        packing->checksums[item] = adler32_z(1, (const Bytef *)plain.data, plain.size);
+static void compress_item(Task *task, void *arg, size_t item) {
+    const Compression *compression = arg;
+    Str plain = plain_block(compression, item);
+    compression->blocks[item] =
+        compress_block(task, compression->codec, 0, plain, item + 1 == compression->block_count);
+    if (compression->codec == CODEC_ZLIB)
+        compression->checksums[item] = adler32_z(1, (const Bytef *)plain.data, plain.size);
 }
 
-static Str zlib_trailer(Task *task, const Packing *packing) {
+static Str zlib_trailer(Task *task, const Compression *compression) {
     uLong checksum = 1;
-    for (size_t i = 0; i < packing->block_count; i++)
-        checksum =
-            adler32_combine(checksum, packing->checksums[i], (z_off_t)plain_block(packing, i).size);
+    for (size_t i = 0; i < compression->block_count; i++)
+        checksum = adler32_combine(checksum, compression->checksums[i],
+                                   (z_off_t)plain_block(compression, i).size);
     char *trailer = arena_alloc(task, sizeof(uint32_t), 1);
     store32(trailer, __builtin_bswap32((uint32_t)checksum));
     return (Str){trailer, sizeof(uint32_t)};
 }
 
 static Str render(Task *task, const Link *link, const OutputSection *output) {
-    SliceVec slices = {0};
-    slices_add_output(task, &slices, output, 0);
-    ChunkVec chunks = slices_chunk(task, &slices);
-    char *bytes = arena_alloc(task, output->size, CACHE_LINE);
-    chunks_render_all(task, link, &chunks, bytes, output->size);
-    return (Str){bytes, output->size};
+    Contents contents = {link};
+    contents_add_output(task, &contents, output, 0);
+    return (Str){contents_render(task, &contents, output->size), output->size};
 }
 
 static void compress_output(Task *task, const Link *link, OutputSection *output) {
@@ -56,9 +53,9 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
                   output->name, output->size);
     Codec codec = link->config->compress_debug;
     size_t count = (output->size + BLOCK_SIZE - 1) / BLOCK_SIZE;
-    Packing packing = {codec, render(task, link, output), count, RAW_ARRAY(task, Str, count),
-                       RAW_ARRAY(task, uLong, count)};
-    parallel_for(task, count, output->size * COST_PER_BYTE, pack_block, &packing);
+    Compression compression = {codec, render(task, link, output), count,
+                               RAW_ARRAY(task, Str, count), RAW_ARRAY(task, uLong, count)};
+    parallel_for(task, count, output->size * COST_PER_BYTE, compress_item, &compression);
 
     Elf64_Chdr *header = NEW(task, Elf64_Chdr);
     *header =
@@ -67,15 +64,15 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
     if (codec == CODEC_ZLIB)
         VEC_PUSH(task, output->compressed, STR("\x78\x01"));
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(task, output->compressed, packing.blocks[i]);
+        VEC_PUSH(task, output->compressed, compression.blocks[i]);
     if (codec == CODEC_ZLIB)
-        VEC_PUSH(task, output->compressed, zlib_trailer(task, &packing));
+        VEC_PUSH(task, output->compressed, zlib_trailer(task, &compression));
 
     uint64_t size = 0;
     VEC_EACH (block, output->compressed)
         size += block->size;
     if (size >= output->size) {
-        output->compressed.items[0] = packing.plain;
+        output->compressed.items[0] = compression.plain;
         output->compressed.count = 1;
         return;
     }

@@ -14,16 +14,9 @@ static void add_path(Task *task, Buffer *out, const char *path) {
     }
 }
 
-static bool has_control_character(const char *path) {
-    for (const uint8_t *at = (const uint8_t *)path; *at; at++)
-        if (*at < ' ' || *at == 0x7f || (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0))
-            return true;
-    return false;
-}
-
-// No escape for these works in both, and Make would run what follows some of them.
+// Make and Ninja share no escape for these, and Make would run what follows some of them.
 static void check_path(Task *task, const char *path) {
-    if (has_control_character(path) || strpbrk(path, ";|") || strstr(path, "!=") ||
+    if (str_has_control(str_of(path)) || strpbrk(path, ";|") || strstr(path, "!=") ||
         str_ends_with(str_of(path), STR("\\")))
         diag_error(task, MSG_BAD_DEPENDENCY,
                    "--dependency-file cannot name '%s': a rule has no way to escape a control "

@@ -1,4 +1,5 @@
-// Counts that do not fit the ELF header go into the first section header.
+// Makes the ELF header, the program headers and the section headers. A count that does not fit the
+// ELF header goes into the first section header.
 #include "output/headers.h"
 
 static uint32_t names_index(const Link *link) {

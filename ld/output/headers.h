@@ -1,4 +1,4 @@
-// The two ends of an ELF file.
+// The headers at the start and the end of an ELF file.
 #pragma once
 
 #include "model/link.h"

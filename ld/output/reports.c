@@ -1,4 +1,4 @@
-// The reports on a finished link, and the short ones among them.
+// Runs the reports on a finished link, and holds those that are too short for a file of their own.
 #include "output/reports.h"
 
 #include "output/report_parts.h"

@@ -1,10 +1,13 @@
+// Finds what each relocation of a loaded section needs, and refuses those that cannot be met.
+//
 // A relocation is met at link time, through a GOT slot, or by the loader. The loader completes only
 // whole 64-bit words, and only adds the load address or a symbol's.
 #include "scan/scan.h"
 
 #include "scan/undefined.h"
-#include "sections/relocate.h"
-#include "synthetic/got.h"
+#include "synthetic/reloc_rules.h"
+
+#include <inttypes.h>
 
 enum { COST_PER_RELOC = 25 };
 
@@ -114,22 +117,23 @@ static void scan_through_got(const Site *site) {
         refuse(site, "cannot refer to LDS symbol", "it has no address for a GOT slot",
                "read it with @abs32@lo");
     } else if (site->referent.global) {
-        got_request_slot(site->referent.global);
+        symbol_mark(site->referent.global, SYMBOL_NEEDS_GOT);
     } else {
         VEC_PUSH(task, site->findings->local_slots, word_of(site));
         // The distance from s_getpc_b64 is at most this; more is a label's offset.
         if (site->referent.is_section && site->referent.section && site->reloc.addend > 24) {
             diag_warn(task, MSG_GOT_SECTION_SYMBOL,
-                      "%s: %s against section %s has addend %ld, which moves the slot's address "
+                      "%s: %s against section %s has addend %" PRId64
+                      ", which moves the slot's address "
                       "and not the address in it",
                       section_place(task, site->section, site->reloc.offset), site->reloc.row->name,
-                      site->referent.section->name, (long)site->reloc.addend);
+                      site->referent.section->name, site->reloc.addend);
             diag_note(task, "make the label global and hidden, or reach it with @rel32");
         }
     }
 }
 
-// Returns false if the relocation has no target to speak of.
+// Returns false if the target is undefined or was dropped, and that is an error.
 static bool check_target(const Site *site) {
     const Section *home = site->referent.section;
     const Symbol *global = site->referent.global;
@@ -168,17 +172,9 @@ static void scan_section(Site *site) {
 static void scan_range(Task *task, void *arg, size_t item) {
     const Scan *scan = arg;
     Findings findings = {0};
-    const FileRange *range = &scan->link->section_ranges.items[item];
-    const Section **sections = arena_scratch(task, (range->end - range->first) * sizeof *sections);
-    size_t count = 0;
-    RANGE_EACH_SECTION(section, range) {
-        if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section)) {
-            sections[count++] = section;
-            prefetch_range(section->relocs, min_u64(section->reloc_count, 16) * sizeof(Elf64_Rel));
-        }
-    }
-    for (size_t i = 0; i < count; i++)
-        scan_section(&(Site){task, scan->link, &findings, sections[i]});
+    RANGE_EACH_SECTION(section, &scan->link->section_ranges.items[item])
+    if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section))
+        scan_section(&(Site){task, scan->link, &findings, section});
     scan->findings[item] = findings;
 }
 
@@ -192,13 +188,12 @@ void scan_relocations(Task *task, Link *link) {
     Scan scan = {link, RAW_ARRAY(task, Findings, count)};
     parallel_for(task, count, link->section_count * 5 + link->loaded_reloc_count * COST_PER_RELOC,
                  scan_range, &scan);
-    DynRelocLists undefined = {0}, local_slots = {0};
+    DynRelocLists undefined = {0};
     for (const Findings *found = scan.findings; found < scan.findings + count; found++) {
         add_list(task, &link->relative_relocs, found->relative);
         add_list(task, &link->symbolic_relocs, found->symbolic);
-        add_list(task, &local_slots, found->local_slots);
+        add_list(task, &link->local_got_uses, found->local_slots);
         add_list(task, &undefined, found->undefined);
     }
     undefined_report(task, link, &undefined);
-    got_assign_slots(task, link, &local_slots);
 }

@@ -3,5 +3,6 @@
 
 #include "model/link.h"
 
-// Reports undefined symbols and impossible relocations; sets the GOT and the lists of words.
+// Reports undefined symbols and impossible relocations. Notes which symbols need a GOT slot, and
+// which words the loader must complete.
 void scan_relocations(Task *task, Link *link);

@@ -1,10 +1,12 @@
-// Marking goes in rounds. Each item follows references from its own work list for a while and
-// hands the rest to the next round, so one long chain cannot keep the other threads idle for good.
+// --gc-sections: marks the sections that the roots reach through relocations.
+//
+// Marking goes in rounds. Each item of a round follows references from its own work list for a
+// while and hands the rest to the next round, so one long chain cannot keep the other threads idle.
 //
 // A kernel's descriptor keeps its code. Notes, unwind records and debug sections keep no function.
 #include "sections/gc.h"
 
-#include "sections/eh_frame.h"
+#include "sections/frame_records.h"
 
 enum { VISITS_PER_TURN = 512, SECTIONS_PER_ITEM = 32, COST_PER_VISIT = 300 };
 
@@ -31,18 +33,18 @@ static void reach(Marker *marker, Section *section) {
     const Section **reached_from = marker->collector->link->reached_from;
     if (reached_from)
         reached_from[section->ordinal] = marker->from ? marker->from : section;
-    prefetch(section->relocs);
+
     if (section->reloc_count || section->group)
         VEC_PUSH(marker->task, marker->pending, section);
 }
 
-static void keep_piece(Piece *piece) {
-    __atomic_store_n(&piece->output_offset, 0, __ATOMIC_RELAXED);
+static void keep_piece(const Section *section, size_t index) {
+    atomic_store_explicit(&section_piece_marks(section)[index], true, memory_order_relaxed);
 }
 
 static void reach_whole(Marker *marker, Section *section) {
-    for (size_t i = 0; section->kind == SECTION_MERGE && i < section->piece_count; i++)
-        keep_piece(&section->pieces[i]);
+    for (size_t i = 0; section->has_piece_marks && i < section->piece_count; i++)
+        keep_piece(section, i);
     reach(marker, section);
 }
 
@@ -59,9 +61,9 @@ static void reach_bounded(Marker *marker, const Symbol *symbol) {
 static void reach_referent(Marker *marker, Referent referent, int64_t addend) {
     Section *section = referent.section;
     if (section) {
-        if (section->kind == SECTION_MERGE && section->pieces)
-            keep_piece(section_piece_at(section, referent.value +
-                                                     (referent.is_section ? (uint64_t)addend : 0)));
+        uint64_t inside = referent.value + (referent.is_section ? (uint64_t)addend : 0);
+        if (section->has_piece_marks)
+            keep_piece(section, (size_t)(section_piece_at(section, inside) - section->pieces));
         reach(marker, section);
     } else if (referent.global) {
         symbol_mark(referent.global, SYMBOL_USED);
@@ -109,11 +111,11 @@ static void take_turn(Marker *marker, size_t item) {
 // A CIE keeps its personality routine, and an FDE any table that it names beside its function.
 static void reach_from_frames(Marker *marker, const Section *section) {
     for (size_t piece = 0, at = 0; piece < section->piece_count; piece++) {
-        for (size_t end = eh_frame_relocs_end(section, piece, at); at < end; at++) {
+        for (size_t end = frame_relocs_end(section, piece, at); at < end; at++) {
             Reloc reloc = section_reloc(marker->task, section, at);
             Referent referent = referent_of(section->file, reloc.symbol);
             const Section *target = referent.section;
-            if (eh_frame_is_cie(section, piece) || !target ||
+            if (frame_is_cie(section, piece) || !target ||
                 !(target->flags & (SHF_EXECINSTR | SHF_LINK_ORDER) || target->group))
                 reach_referent(marker, referent, reloc.addend);
         }

@@ -1,3 +1,5 @@
+// Folds identical sections into one, for --icf.
+//
 // Two sections are identical if their bytes are, and their relocations reach the same places or
 // identical sections; so two cycles of calls can be identical too.
 //
@@ -63,7 +65,7 @@ static RelocKey key_of(Task *task, const Folding *folding, const Section *sectio
     Referent referent = referent_of(section->file, reloc.symbol);
     const Section *target = referent.section;
     RelocKey key = {{reloc.offset, referent.value, (uint64_t)reloc.addend, reloc.row}};
-    // The loader, the script or a later pass has the last word on such a symbol.
+    // The value of such a symbol is set later, by the loader, the script or another pass.
     if (referent.global &&
         (referent.kind < SYMBOL_ABSOLUTE || referent.global->file->kind == FILE_INTERNAL ||
          symbol_has(referent.global, SYMBOL_PREEMPTIBLE | SYMBOL_BY_SCRIPT)))

@@ -1,6 +1,10 @@
+// Chooses the sections that --icf may fold.
+//
 // A section may be folded if it is read-only and nothing can tell it from its twin: neither a
 // program that compares addresses, nor a loader, nor our own accounting of registers and LDS.
 #include "sections/icf_candidates.h"
+
+#include "target/descriptor.h"
 
 typedef struct {
     const Link *link;
@@ -72,7 +76,7 @@ static void mark_file(Task *task, void *arg, size_t item) {
         const Section *own = file_symbol_section(file, i);
         if (own && ELF64_ST_TYPE(file->elf_symbols[i].st_info) == STT_AMDGPU_HSA_KERNEL)
             keep_unique(marks, own);
-        if (own && str_ends_with(str_of(file_symbol_name(file, i)), STR(".kd")))
+        if (own && is_descriptor_symbol(&file->elf_symbols[i], file_symbol_name(file, i)))
             has_descriptors[own->index] = true;
     }
     if (has_address_table(file))

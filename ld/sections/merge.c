@@ -1,145 +1,165 @@
-// Mergeable sections join groups, the table finds the leader of each set of equal pieces, and the
-// leaders are placed in order of first use.
+// Keeps one copy of each string and constant, in the order of first use.
+//
+// Mergeable sections of one kind form a group, whose distinct pieces collect in a pool. Most pieces
+// are repeats, and finding a repeat only reads the pool, so all threads do that at once, each for a
+// range of pieces. The pieces that a thread does not find are its range's misses. Those are added
+// to the pool strictly in input order, by whichever thread is free when their turn has come. A
+// thread that searched an older state of the pool has more misses, but the result is the same.
 #include "sections/merge.h"
 
-#include "sections/merge_table.h"
+#include "sections/merge_pool.h"
+#include "sections/split.h"
 
-enum { PIECES_PER_SPAN = 4096, LOOK_AHEAD = 24 };
+enum { LOOK_AHEAD = 16, PIECES_PER_RANGE = 4096, COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
-static void place(MergeGroup *group, const Piece *leader, size_t span, uint64_t offset) {
-    atomic_store_explicit(&group->slots[leader->output_offset],
-                          placed_bit | span << 32 | (uint32_t)offset, memory_order_relaxed);
+typedef struct {
+    uint32_t piece, hash;
+} Miss;
+
+// Pieces [first, end) of a section, or as many of them as it has.
+typedef struct {
+    Section *section;
+    uint32_t first, end;
+    Miss *misses;
+    uint32_t miss_count;
+    atomic_bool is_searched;
+} PieceRange;
+
+typedef struct MergeGroup {
+    Synthetic *parent;
+    VEC(PieceRange) ranges;
+    uint64_t input_size;
+
+    _Atomic(const PoolView *) view; // The latest.
+    atomic_bool is_adding;          // The thread that sets it owns the fields below.
+    MergePool pool;
+    size_t next_to_add; // A range.
+} MergeGroup;
+
+static void publish_view(Task *task, MergeGroup *group) {
+    PoolView *view = NEW(task, PoolView);
+    *view = pool_view(&group->pool);
+    group->view = view;
 }
 
-static void place_leaders(Task *task, void *arg, size_t item) {
-    (void)task;
-    MergeGroup *group = arg;
-    Span *span = &group->spans.items[item];
-    uint64_t align = section_align(&group->parent->section), size = 0;
-    uint32_t count = 0;
-    for (size_t i = 0; i < span->leader_count; i++)
-        prefetch(&span->pieces[span->leaders[i]]);
-    for (size_t i = 0; i < span->leader_count; i++) {
-        if (i + LOOK_AHEAD < span->leader_count)
-            prefetch_slot(group, span->pieces[span->leaders[i + LOOK_AHEAD]].output_offset);
-        const Piece *piece = &span->pieces[span->leaders[i]];
-        Str bytes = piece_bytes(span, span->leaders[i]);
-        if ((read_slot(group, piece->output_offset) & (id_mask | placed_bit)) !=
-            id_of(item, span->leaders[i]))
-            continue;
-        span->leaders[count++] = span->leaders[i];
-        place(group, piece, item, size);
-        size += align_up(bytes.size, align);
-    }
-    span->leader_count = count;
-    group->offsets[item] = size;
-}
-
-static void follow_leaders(Task *task, void *arg, size_t item) {
-    (void)task;
-    const MergeGroup *group = arg;
-    const Span *span = &group->spans.items[item];
-    for (Piece *piece = span->pieces; piece < span->pieces + span->count; piece++) {
-        if (span->pieces + span->count - piece > LOOK_AHEAD)
-            prefetch_slot(group, piece[LOOK_AHEAD].output_offset);
-        if (piece->output_offset == PIECE_DEAD)
-            continue;
-        uint64_t slot = read_slot(group, piece->output_offset) & ~placed_bit;
-        piece->output_offset = (uint32_t)(group->offsets[slot >> 32] + (uint32_t)slot);
-    }
-}
-
-static void write_span(Task *task, const Link *link, const Synthetic *self, size_t part, char *to) {
-    (void)task, (void)link;
-    const MergeGroup *group = self->state;
-    const Span *span = &group->spans.items[part];
-    if (group->has_gaps)
-        memset(to, 0, group->offsets[part + 1] - group->offsets[part]);
-    for (size_t i = 0; i < span->leader_count; i++) {
-        Str bytes = piece_bytes(span, span->leaders[i]);
-        memcpy(to + span->pieces[span->leaders[i]].output_offset - group->offsets[part], bytes.data,
-               bytes.size);
-    }
-}
-
-// Each piece was rounded up to the alignment, but nothing follows the last.
-static void trim_end(MergeGroup *group, uint64_t size) {
-    size_t last = group->spans.count;
-    while (last > 0 && group->spans.items[last - 1].leader_count == 0)
-        last--;
-    if (last == 0)
+// Does nothing if another thread is at it.
+static void add_misses(Task *task, MergeGroup *group) {
+    if (atomic_exchange(&group->is_adding, true))
         return;
-    const Span *span = &group->spans.items[last - 1];
-    size_t final_size = piece_bytes(span, span->leaders[span->leader_count - 1]).size;
-    size -= align_up(final_size, section_align(&group->parent->section)) - final_size;
-    for (; last <= group->spans.count; last++)
-        group->offsets[last] = size;
+    size_t count_before = group->pool.count;
+    for (; group->next_to_add < group->ranges.count; group->next_to_add++) {
+        const PieceRange *range = &group->ranges.items[group->next_to_add];
+        if (!range->is_searched)
+            break;
+        pool_reserve(task, &group->pool, range->miss_count);
+        for (const Miss *miss = range->misses; miss < range->misses + range->miss_count; miss++) {
+            Piece *piece = &range->section->pieces[miss->piece];
+            piece->output_offset = pool_add(task, &group->pool,
+                                            section_piece_bytes(range->section, piece), miss->hash);
+        }
+    }
+    if (group->pool.count != count_before)
+        publish_view(task, group);
+    group->is_adding = false;
 }
 
+static void search_range(Task *task, void *arg, size_t item) {
+    MergeGroup *group = arg;
+    PieceRange *range = &group->ranges.items[item];
+    Section *section = range->section;
+    if (!section->pieces)
+        split_into_pieces(task, section);
+    uint32_t end = (uint32_t)min_u64(range->end, section->piece_count), count = 0;
+    Miss *misses = arena_scratch(task, (end - range->first) * sizeof *misses);
+    const PoolView view = *group->view;
+    // The table is too large for the cache, so all hashes come first and tell which slots to fetch.
+    for (uint32_t i = range->first; i < end; i++)
+        if (section_piece_is_used(section, i))
+            misses[count++] =
+                (Miss){i, pool_hash(section_piece_bytes(section, &section->pieces[i]))};
+    const Miss *last = misses + count;
+    count = 0;
+    for (const Miss *miss = misses; miss < last; miss++) {
+        if (last - miss > LOOK_AHEAD)
+            prefetch((const void *)&view.slots[miss[LOOK_AHEAD].hash & view.slot_mask]);
+        Piece *piece = &section->pieces[miss->piece];
+        piece->output_offset = pool_find(&view, section_piece_bytes(section, piece), miss->hash);
+        if (piece->output_offset == PIECE_DEAD)
+            misses[count++] = *miss;
+    }
+    range->misses = memcpy(RAW_ARRAY(task, Miss, count), misses, count * sizeof *misses);
+    range->miss_count = count;
+    range->is_searched = true;
+    add_misses(task, group);
+}
+
+// A string of the pool.
 typedef struct {
     Str bytes;
-    const Piece *piece;
-} Leader;
+    Piece *piece; // From its offset in the pool to the one that it has once tails are shared.
+} Tail;
 
 // By reversed contents, falling, which puts each string right after those that end in it.
 static int compare_tails(const void *left, const void *right) {
-    Str a = ((const Leader *)left)->bytes, b = ((const Leader *)right)->bytes;
+    Str a = ((const Tail *)left)->bytes, b = ((const Tail *)right)->bytes;
     for (size_t i = 1; i <= a.size && i <= b.size; i++)
         if (a.data[a.size - i] != b.data[b.size - i])
             return (uint8_t)b.data[b.size - i] - (uint8_t)a.data[a.size - i];
     return compare_u64(b.size, a.size);
 }
 
-// -O2: a string that ends another one shares its bytes.
-static uint64_t share_tails(Task *task, MergeGroup *group, uint64_t unshared_size) {
-    Section *section = &group->parent->section;
-    VEC(Leader) leaders = {0};
-    VEC_EACH (span, group->spans)
-        for (size_t i = 0; i < span->leader_count; i++)
-            VEC_PUSH(
-                task, leaders,
-                (Leader){piece_bytes(span, span->leaders[i]), &span->pieces[span->leaders[i]]});
-    VEC_SORT(leaders, compare_tails);
-
-    char *data = NEW_ARRAY(task, char, unshared_size);
-    uint64_t align = section_align(section), size = 0;
-    Str previous = {0};
-    VEC_EACH (leader, leaders) {
-        if (!str_ends_with(previous, leader->bytes) || (size - leader->bytes.size) % align) {
-            previous = leader->bytes;
-            size = align_up(size, align) + previous.size;
-            memcpy(data + size - previous.size, previous.data, previous.size);
-        }
-        place(group, leader->piece, 0, size - leader->bytes.size);
+// -O2: a string that ends another one shares its bytes. Returns the new contents.
+static Str share_tails(Task *task, const MergeGroup *group, Str strings) {
+    const Section *parent = &group->parent->section;
+    uint64_t align = section_align(parent), size = 0;
+    size_t count = group->pool.count;
+    Section moves = {.pieces = RAW_ARRAY(task, Piece, count), .piece_count = (uint32_t)count};
+    Tail *tails = RAW_ARRAY(task, Tail, count);
+    for (size_t i = 0, at = 0; i < count; at = align_up(at + tails[i++].bytes.size, align)) {
+        moves.pieces[i].offset = (uint32_t)at;
+        tails[i] = (Tail){first_string(str_skip(strings, at), parent->entsize), &moves.pieces[i]};
     }
-    section_set_bytes(section, data, size);
-    return size;
+    vec_sort(tails, count, sizeof *tails, compare_tails);
+
+    char *shared = NEW_ARRAY(task, char, align_up(strings.size, align));
+    Str previous = {0};
+    for (const Tail *tail = tails; tail < tails + count; tail++) {
+        if (!str_ends_with(previous, tail->bytes) || (size - tail->bytes.size) % align) {
+            previous = tail->bytes;
+            size = align_up(size, align) + previous.size;
+            memcpy(shared + size - previous.size, previous.data, previous.size);
+        }
+        tail->piece->output_offset = (uint32_t)(size - tail->bytes.size);
+    }
+    VEC_EACH (range, group->ranges) {
+        for (size_t i = range->first; i < min_u64(range->end, range->section->piece_count); i++) {
+            uint32_t *offset = &range->section->pieces[i].output_offset;
+            if (*offset != PIECE_DEAD)
+                *offset = section_piece_at(&moves, *offset)->output_offset;
+        }
+    }
+    return (Str){shared, size};
 }
 
 static void merge_group(Task *task, const Link *link, MergeGroup *group) {
-    Synthetic *parent = group->parent;
-    size_t spans = group->spans.count;
-    uint64_t cost = cost_of(group);
-    group->has_gaps = parent->section.align_log2;
-    group->offsets = RAW_ARRAY(task, uint64_t, spans + 1);
-    merge_table_fill(task, group);
-    parallel_for(task, spans, cost / 8, place_leaders, group);
-    uint64_t size = sizes_to_offsets(group->offsets, spans, 0);
-    if (size >= PIECE_DEAD)
-        diag_fail(task, MSG_TOO_LARGE, "the merged entries of %s need 4 GiB or more",
-                  parent->section.name);
+    Section *parent = &group->parent->section;
+    group->pool.section = parent;
+    VEC_RESERVE(task, group->pool.bytes, group->input_size / 4 + 1); // Seldom more is distinct.
+    pool_reserve(task, &group->pool, 0);
+    publish_view(task, group);
+    parallel_for(task, group->ranges.count,
+                 group->input_size * COST_PER_BYTE + group->ranges.count * COST_PER_RANGE,
+                 search_range, group);
+    add_misses(task, group);
 
-    if (link->config->optimize.value >= 2 && parent->section.flags & SHF_STRINGS) {
-        parent->section.size = share_tails(task, group, size);
-    } else {
-        trim_end(group, size);
-        synthetic_set_parts(parent, write_span, group, group->offsets, spans);
-    }
-    parallel_for(task, spans, cost / 8, follow_leaders, group);
+    Str bytes = buffer_str(&group->pool.bytes);
+    if (link->config->optimize.value >= 2 && parent->flags & SHF_STRINGS)
+        bytes = share_tails(task, group, bytes);
+    section_set_bytes(parent, bytes.data, bytes.size);
 }
 
-void merge_pieces(Task *task, Link *link) {
+void merge_strings(Task *task, Link *link) {
     VEC_EACH (group, link->merge_groups)
         merge_group(task, link, *group);
 }
@@ -172,15 +192,13 @@ static void join(Task *task, MergeGroup *group, Section *section) {
     parent->align_log2 = (uint8_t)max_u64(parent->align_log2, section->align_log2);
     section->parent = parent;
     section->output = NULL;
-    group->size += section->size;
+    group->input_size += section->size;
     if (!section->pieces)
-        VEC_PUSH(task, group->spans, (Span){section});
-    for (size_t first = 0; first < section->piece_count; first += PIECES_PER_SPAN)
-        VEC_PUSH(task, group->spans,
-                 (Span){section, section->pieces + first,
-                        (uint32_t)min_u64(section->piece_count - first, PIECES_PER_SPAN)});
-    if (group->spans.count >> (ID_BITS - INDEX_BITS))
-        diag_fail(task, MSG_TOO_LARGE, "%s has too many entries to merge", parent->name);
+        VEC_PUSH(task, group->ranges, (PieceRange){section, 0, UINT32_MAX});
+    for (uint64_t first = 0; first < section->piece_count; first += PIECES_PER_RANGE)
+        VEC_PUSH(task, group->ranges,
+                 (PieceRange){section, (uint32_t)first,
+                              (uint32_t)min_u64(first + PIECES_PER_RANGE, UINT32_MAX)});
 }
 
 void merge_group_members(Task *task, Link *link, OutputSection *output) {

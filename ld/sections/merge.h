@@ -1,4 +1,4 @@
-// One copy of each string and constant.
+// Merges equal strings and constants.
 #pragma once
 
 #include "model/link.h"
@@ -7,5 +7,5 @@
 // which stands where the first of its kind stood.
 void merge_group_members(Task *task, Link *link, OutputSection *output);
 
-// Gives each piece its offset and each of those sections its size.
-void merge_pieces(Task *task, Link *link);
+// The pass that fills those sections, and gives each piece its offset there.
+void merge_strings(Task *task, Link *link);

@@ -1,13 +1,16 @@
-// Pieces are collected in the task's scratch buffer, since their number is not known before.
+// Inflates compressed sections, and finds the strings, constants and unwind records in sections.
 #include "sections/split.h"
 
 #include <inttypes.h>
 
+enum { MOST_BYTES_SPLIT_LATE = 1 << 20, FETCH_AHEAD = 2048 };
+
+// Collects pieces in the task's scratch buffer, since their number is not known ahead.
 typedef struct {
     Task *task;
     Piece *pieces;
     size_t count, capacity;
-    uint32_t initial; // The output offset that says whether a piece starts out dead.
+
 } Cutter;
 
 static void make_room(Cutter *cutter, size_t capacity) {
@@ -22,7 +25,7 @@ static void make_room(Cutter *cutter, size_t capacity) {
 static inline void cut_at(Cutter *cutter, size_t offset) {
     if (cutter->count == cutter->capacity)
         make_room(cutter, max_u64(2 * cutter->capacity, 256));
-    cutter->pieces[cutter->count++] = (Piece){(uint32_t)offset, cutter->initial};
+    cutter->pieces[cutter->count++] = (Piece){(uint32_t)offset, PIECE_DEAD};
 }
 
 static void inflate_section(Task *task, Section *section) {
@@ -49,58 +52,30 @@ static bool is_zero(const char *at, size_t size) {
     return !at[0] && (size == 1 || memcmp(at, at + 1, size - 1) == 0);
 }
 
-// Cuts after each terminator in the whole blocks of `size` bytes, and returns where they end. A
-// branch per string would be mispredicted, so each round writes three pieces and keeps the real
-// ones.
-static size_t cut_blocks(Cutter *cutter, const char *data, size_t size) {
-    enum { BLOCK = 64, AT_ONCE = 3, FETCH_AHEAD = 2048 };
-    size_t at = 0;
-    for (; at + BLOCK <= size; at += BLOCK) {
-        if (cutter->capacity - cutter->count <= BLOCK)
-            make_room(cutter, 2 * cutter->capacity);
-        prefetch(data + min_u64(at + FETCH_AHEAD, size));
-        Piece *piece = cutter->pieces + cutter->count, cut = {0, cutter->initial};
-        uint64_t ends = zero_bytes_in_64(data + at);
-        do {
-#pragma GCC unroll 3
-            for (int i = 0; i < AT_ONCE; i++, ends &= ends - 1) {
-                cut.offset = (uint32_t)at + 1 + (uint32_t)__builtin_ctzll(ends | 1ULL << 63);
-                *piece = cut;
-                piece += ends != 0;
-            }
-        } while (ends);
-        cutter->count = (size_t)(piece - cutter->pieces);
-    }
-    return at;
-}
-
-static void cut_strings(Cutter *cutter, const Section *section) {
-    size_t unit = section->entsize, last = section->size - unit;
-    const char *data = section_bytes(cutter->task, section).data;
-    cut_at(cutter, 0);
-    for (size_t at = unit == 1 ? cut_blocks(cutter, data, last) : 0; at < last; at += unit)
-        if (is_zero(data + at, unit))
-            cut_at(cutter, at + unit);
-}
-
-static void check_entries(Task *task, const Section *section) {
-    size_t unit = section->entsize;
-    if (section->size % unit)
-        diag_fail(task, MSG_BAD_OBJECT,
-                  "%s: SHF_MERGE section size (%" PRIu64 ") must be a multiple of sh_entsize (%zu)",
-                  section_label(task, section), section->size, unit);
-    if (section->flags & SHF_STRINGS &&
-        !is_zero(section_bytes(task, section).data + section->size - unit, unit))
-        diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
-                  section_label(task, section));
+Str first_string(Str text, size_t unit) {
+    const char *end = unit == 1 ? memchr(text.data, 0, text.size) : text.data;
+    while (!is_zero(end, unit))
+        end += unit;
+    return (Str){text.data, (size_t)(end - text.data) + unit};
 }
 
 static void cut_entries(Cutter *cutter, const Section *section) {
-    if (section->flags & SHF_STRINGS)
-        cut_strings(cutter, section);
-    else
-        for (size_t at = 0; at < section->size; at += section->entsize)
-            cut_at(cutter, at);
+    Task *task = cutter->task;
+    Str bytes = section_bytes(task, section);
+    size_t unit = section->entsize;
+    bool has_strings = section->flags & SHF_STRINGS;
+    if (bytes.size % unit)
+        diag_fail(task, MSG_BAD_OBJECT,
+                  "%s: SHF_MERGE section size (%" PRIu64 ") must be a multiple of sh_entsize (%zu)",
+                  section_label(task, section), section->size, unit);
+    if (has_strings && !is_zero(bytes.data + bytes.size - unit, unit))
+        diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
+                  section_label(task, section));
+    for (size_t at = 0; at < bytes.size;) {
+        cut_at(cutter, at);
+        prefetch(bytes.data + min_u64(at + FETCH_AHEAD, bytes.size));
+        at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
+    }
 }
 
 // A record is a length, an id and more. A length of zero ends the section.
@@ -124,17 +99,15 @@ static void cut_frames(Cutter *cutter, const Section *section) {
                       section_label(task, section));
 }
 
-static void cut(Task *task, Section *section, bool starts_live) {
-    Cutter cutter = {task, .initial = starts_live ? 0 : PIECE_DEAD};
+void split_into_pieces(Task *task, Section *section) {
+    Cutter cutter = {task};
     (section->kind == SECTION_MERGE ? cut_entries : cut_frames)(&cutter, section);
     section->piece_count = (uint32_t)cutter.count;
     cut_at(&cutter, section->size);
-    section->pieces =
-        memcpy(RAW_ARRAY(task, Piece, cutter.count), cutter.pieces, cutter.count * sizeof(Piece));
-}
-
-void split_late(Task *task, Section *section) {
-    cut(task, section, true);
+    size_t size = cutter.count * sizeof(Piece);
+    size_t marks = section->has_piece_marks ? section->piece_count * sizeof(atomic_bool) : 0;
+    section->pieces = memcpy(arena_alloc(task, size + marks, _Alignof(Piece)), cutter.pieces, size);
+    memset((void *)section_piece_marks(section), 0, marks);
 }
 
 // --icf compares the pieces that code refers to, and those need not be loaded.
@@ -156,11 +129,10 @@ static void split_section(Task *task, void *arg, Section *section) {
     if (section->size >= UINT32_MAX)
         diag_fail(task, MSG_TOO_LARGE, "%s: a section that is merged must be below 4 GiB",
                   section_label(task, section));
-    bool is_merge = section->kind == SECTION_MERGE, is_loaded = section->flags & SHF_ALLOC;
-    if (is_merge)
-        check_entries(task, section);
+    section->has_piece_marks =
+        link->config->gc_sections && section->kind == SECTION_MERGE && section->flags & SHF_ALLOC;
     if (!is_split_late(link->config, section))
-        cut(task, section, is_merge && !(link->config->gc_sections && is_loaded));
+        split_into_pieces(task, section);
 }
 
 void split_sections(Task *task, Link *link) {

@@ -1,14 +1,17 @@
-// Cutting sections into the pieces that live and die singly.
+// Cuts sections into the pieces that are kept or dropped one by one.
 #pragma once
 
 #include "model/link.h"
 
-enum { MOST_BYTES_SPLIT_LATE = 1 << 20 };
-
-// Inflates compressed sections, and sets the pieces of mergeable and .eh_frame sections.
+// The pass that inflates compressed sections, and sets the pieces of mergeable and .eh_frame
+// sections.
 //
-// The pieces of an unloaded section cannot die. Up to MOST_BYTES_SPLIT_LATE it is as a rule only
-// checked here, and the merge cuts it with split_late, so that debug strings come through the cache
-// once. Until then its `pieces` are null.
+// Nothing looks at the pieces of a debug section before they are merged. So unless such a section
+// is large, its `pieces` stay null until the merge calls split_into_pieces, and its strings come
+// through the cache only once.
 void split_sections(Task *task, Link *link);
-void split_late(Task *task, Section *section);
+void split_into_pieces(Task *task, Section *section);
+
+// The string at the start of `text`, with its terminator, which must be there. Each character has
+// `unit` bytes.
+Str first_string(Str text, size_t unit);

@@ -1,4 +1,5 @@
-// One row per section, in the order in which the default layout has those of equal rank.
+// Creates the linker's own sections, still empty. Each has a row, in the order in which the default
+// layout has those of equal rank.
 #include "synthetic/create.h"
 
 typedef enum { IF_FINAL, IF_DYNAMIC, IF_SYMTAB, ALWAYS } Need;

@@ -1,5 +1,5 @@
-// The entries are listed twice by one function: before the layout to count them, and after it for
-// their values.
+// Makes .dynamic. One function lists the entries twice: before the layout to count them, and after
+// it for their values.
 #include "synthetic/dynamic.h"
 
 #include "synthetic/dynrel.h"

@@ -1,4 +1,5 @@
-// The lists that the scan's items made are the parts of the section, so nothing is copied.
+// Writes the relocations that the loader applies: .rela.dyn, and its packed form .relr.dyn. The
+// lists that the scan made are the parts of the section, so nothing is copied.
 #include "synthetic/dynrel.h"
 
 #include "synthetic/got.h"

@@ -1,5 +1,5 @@
-// The records are in hash order, but the names stay in input order, so they are copied in long
-// runs.
+// Chooses, numbers and writes the symbols of .dynsym, and their names in .dynstr. The records are
+// in the order of .gnu.hash, but the names stay in input order, in which they are quickest to copy.
 #include "synthetic/dynsym.h"
 
 #include "synthetic/entry.h"
@@ -71,7 +71,7 @@ static void collect_range(const Dynamic *dynamic, size_t item) {
     }
 }
 
-// Runs with few exports go together, to fill the lanes of the hash.
+// Ranges with few exports go together, to fill the lanes of the hash.
 static void collect_ranges(Task *task, void *arg, size_t item) {
     const Dynamic *dynamic = arg;
     size_t first = item * dynamic->ranges_per_item;

@@ -1,8 +1,9 @@
-// Records keep their type. Offsets move with their section, and a reference to an input section's
-// symbol becomes one to the output section's.
+// Writes the relocations and groups that -r and --emit-relocs keep. A record keeps its type, and
+// its offset moves with its section. A reference to an input section's symbol becomes one to the
+// output section's.
 #include "synthetic/emit_relocs.h"
 
-#include "sections/relocate.h"
+#include "synthetic/reloc_rules.h"
 
 typedef struct {
     const InputFile *file;

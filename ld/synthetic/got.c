@@ -1,7 +1,8 @@
-// A slot is a DynReloc like any pointer in the data, and joins the same lists.
+// Lays out and writes the global offset table. A slot holds an address like any pointer in the
+// data, so it is described by a DynReloc and joins the same lists.
 #include "synthetic/got.h"
 
-#include "sections/relocate.h"
+#include "synthetic/reloc_rules.h"
 
 typedef enum { SLOT_RELATIVE, SLOT_SYMBOLIC, SLOT_CONSTANT, SLOT_KINDS } SlotKind;
 
@@ -15,13 +16,13 @@ typedef struct {
     uint64_t *firsts; // The first slot of each.
 } Table;
 
-static Referent referent_of_word(const DynReloc *word) {
+static Referent referent_of_dynreloc(const DynReloc *word) {
     return word->global ? referent_of_global(word->global) : referent_of(word->file, word->local);
 }
 
 uint64_t dyn_reloc_value(const DynReloc *word) {
     uint64_t value = 0;
-    referent_address(referent_of_word(word), word->addend, &value);
+    referent_address(referent_of_dynreloc(word), word->addend, &value);
     return value;
 }
 
@@ -37,7 +38,7 @@ static void count_range(Task *task, void *arg, size_t item) {
     const SymbolVec *symbols = &table->link->listed[item];
     for (size_t i = 0; i < symbols->count; i++) {
         prefetch_symbol(symbols, i);
-        if (symbols->items[i]->got_slot)
+        if (symbol_has(symbols->items[i], SYMBOL_NEEDS_GOT))
             counts[kind_of(table->link, referent_of_global(symbols->items[i]))]++;
     }
     table->firsts[item] = 0;
@@ -51,7 +52,7 @@ static void add_slot(Task *task, const Link *link, Slots *slots, DynReloc word, 
     word.section = &link->synthetic.got->section;
     word.offset = index * sizeof(uint64_t);
     word.addend = 0;
-    VEC_PUSH(task, slots->words[kind_of(link, referent_of_word(&word))], word);
+    VEC_PUSH(task, slots->words[kind_of(link, referent_of_dynreloc(&word))], word);
 }
 
 static void fill_range(Task *task, void *arg, size_t item) {
@@ -61,7 +62,7 @@ static void fill_range(Task *task, void *arg, size_t item) {
     for (size_t i = 0; next < table->firsts[item + 1]; i++) {
         prefetch_symbol(symbols, i);
         Symbol *symbol = symbols->items[i];
-        if (symbol->got_slot) {
+        if (symbol_has(symbol, SYMBOL_NEEDS_GOT)) {
             add_slot(task, table->link, &table->slots[item], (DynReloc){.global = symbol}, next);
             symbol->got_slot = (uint32_t)++next;
         }
@@ -97,7 +98,7 @@ static void write_slots(Task *task, const Link *link, const Synthetic *self, siz
             store64(to + (word->offset - start), dyn_reloc_value(word));
 }
 
-void got_assign_slots(Task *task, Link *link, const DynRelocLists *local_uses) {
+void assign_got(Task *task, Link *link) {
     size_t ranges = link->symbol_ranges.count;
     uint64_t cost = link->global_count * 10;
     Table *table = NEW(task, Table);
@@ -107,7 +108,7 @@ void got_assign_slots(Task *task, Link *link, const DynRelocLists *local_uses) {
     uint64_t count = sizes_to_offsets(table->firsts, ranges, 0);
     if (count)
         parallel_for(task, ranges, cost, fill_range, table);
-    table->firsts[ranges + 1] = add_locals(task, table, local_uses, count);
+    table->firsts[ranges + 1] = add_locals(task, table, &link->local_got_uses, count);
 
     for (size_t i = 0; i <= ranges; i++) {
         const DynRelocVec *words = table->slots[i].words;

@@ -1,4 +1,5 @@
-// The sizes of both tables are ld.lld's.
+// Sorts the dynamic symbols by bucket, and fills .gnu.hash and .hash, in which a loader looks names
+// up. Both tables have the sizes that ld.lld gives them.
 #include "synthetic/hash.h"
 
 enum { GNU_HEADER_WORDS = 4, BLOOM_SHIFT = 26, BLOOM_BITS_PER_SYMBOL = 12, SYMBOLS_PER_BUCKET = 4 };

@@ -1,8 +1,9 @@
-// Each function is a chain of dependent steps per byte, and on long C++ names they would cost more
-// than the rest of the link. So many names go through both side by side, in vector lanes.
+// Computes the hashes of .gnu.hash and .hash for many names at once.
 //
-// The names are lined up at their ends, since leading zeros leave both hashes at 0. The initial
-// value of .gnu.hash, which is a polynomial, is added afterwards.
+// Each function is a chain of dependent steps per byte, and on long C++ names they would cost more
+// than the rest of the link. So many names go through both side by side, in vector lanes. The names
+// are lined up at their ends, since leading zeros leave both hashes at 0. The initial value of
+// .gnu.hash, which is a polynomial, is added afterwards.
 #include "synthetic/name_hash.h"
 
 enum { LANES = 16, WIDTH = 4, BLOCK = WIDTH * sizeof(uint32_t), GNU_SEED = 5381, GNU_FACTOR = 33 };

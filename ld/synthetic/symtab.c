@@ -1,6 +1,8 @@
-// Each symbol range is chosen from once. The table then has a part for the null and section
-// symbols, one for each range's locals, and one for each range's globals; the names have the same
-// parts.
+// Chooses the symbols of .symtab, and writes it and .strtab.
+//
+// ELF wants all locals before the globals. So the table has one part for the null and section
+// symbols, then one for the locals of each symbol range, then one for the globals of each. .strtab
+// has the same parts.
 #include "synthetic/symtab.h"
 
 #include "synthetic/entry.h"
@@ -50,25 +52,16 @@ static bool keeps_local(const Config *config, const InputFile *file, uint32_t in
     return !(drops_temporary && is_temporary(file_symbol_name(file, index)));
 }
 
-// A file's records are cold each time that a pass comes back to it.
-static void warm_records(const InputFile *file, uint32_t first, uint32_t last) {
-    enum { MOST_BYTES = 8192 };
-    warm_range(&file->elf_symbols[first],
-               min_u64((last - first + 1) * sizeof(ElfSymbol), MOST_BYTES));
-}
-
 static uint64_t choose_locals(Task *task, const Link *link, const FileRange *range, Part *part) {
     const InputFile *file = range->file;
     uint32_t end = (uint32_t)min_u64(range->end, file->first_global);
     if (range->first >= end)
         return 0;
-    warm_records(file, range->first, end - 1);
     Local *chosen = arena_scratch(task, (end - range->first) * sizeof *chosen);
     uint64_t bytes = 0;
     size_t count = 0;
     for (uint32_t i = range->first; i < end; i++) {
-        if (i + LOOK_AHEAD < end)
-            prefetch(file_symbol_name(file, i + LOOK_AHEAD));
+
         if (keeps_local(link->config, file, i)) {
             chosen[count] = (Local){i, (uint32_t)strlen(file_symbol_name(file, i)) + 1};
             bytes += chosen[count++].name_size;
@@ -139,19 +132,12 @@ static void number_part(Task *task, void *arg, size_t item) {
         part->file->output_indices[(*symbol)->index] = next++;
 }
 
-static void warm_part(const Part *part) {
-    if (part->local_count)
-        warm_records(part->file, part->locals[0].index, part->locals[part->local_count - 1].index);
-}
-
 static void write_copied(const Link *link, const Table *table, const Part *part, char *to,
                          bool only_index) {
     const InputFile *file = part->file;
     uint32_t names = (uint32_t)table->name_offsets[part->copy];
-    if (part->local_count) {
-        warm_records(file, 1, file->first_global - 1);
+    if (part->local_count)
         to = labels_write(file, names, only_index, to);
-    }
     VEC_EACH (symbol, part->globals) {
         uint32_t name = names + file->elf_symbols[(*symbol)->index].st_name;
         to = entry_put(to, entry_of_global(link, *symbol, name), only_index);
@@ -178,7 +164,6 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
         }
     }
     uint32_t name = (uint32_t)table->name_offsets[item];
-    warm_part(part);
     for (size_t i = 0; i < part->local_count; i++) {
         to = entry_put(to, entry_of_local(part->file, part->locals[i].index, name), only_index);
         name += part->locals[i].name_size;
@@ -200,11 +185,9 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
     }
     if (item == 0)
         *to = '\0';
-    warm_part(part);
     for (size_t i = 0; i < part->local_count; i++) {
         const Local *local = &part->locals[i];
-        if (i + LOOK_AHEAD < part->local_count)
-            prefetch(file_symbol_name(part->file, local[LOOK_AHEAD].index));
+
         to = mempcpy(to, file_symbol_name(part->file, local->index), local->name_size);
     }
     for (size_t i = 0; i < part->globals.count; i++) {

@@ -1,9 +1,9 @@
-// Versions are numbered from 2: first those that the output defines, then those that it needs.
+// Makes the three tables of symbol versions. Versions are numbered from 2: first those that the
+// output defines, then those that it needs.
 #include "synthetic/symver.h"
 
 #include "symbols/versions.h"
-
-#include <libelf.h>
+#include "synthetic/name_hash.h"
 
 typedef struct {
     const char *name;
@@ -27,6 +27,13 @@ static uint32_t add_string(Task *task, Buffer *strings, const char *text) {
     uint32_t offset = (uint32_t)strings->count;
     buffer_add(task, strings, text, strlen(text) + 1);
     return offset;
+}
+
+static uint32_t sysv_hash(const char *text) {
+    Str name = str_of(text);
+    NameHash hash;
+    name_hash_all(&name, 1, &hash);
+    return hash.sysv;
 }
 
 static void fill(Synthetic *synthetic, const void *data, size_t size, uint32_t info) {
@@ -55,7 +62,7 @@ static void define_versions(Task *task, Versions *versions) {
                                          .vd_flags = i == 0 ? VER_FLG_BASE : 0,
                                          .vd_ndx = (uint16_t)(VER_NDX_GLOBAL + i),
                                          .vd_cnt = 1,
-                                         .vd_hash = (uint32_t)elf_hash(names.items[i]),
+                                         .vd_hash = sysv_hash(names.items[i]),
                                          .vd_aux = sizeof(Elf64_Verdef),
                                          .vd_next = i + 1 < names.count ? sizeof *records : 0};
         records[i].name = (Elf64_Verdaux){add_string(task, versions->strings, names.items[i])};
@@ -103,7 +110,7 @@ static void list_needs(Task *task, Versions *versions) {
         buffer_add(task, &out, &head, sizeof head);
         for (size_t i = 0; i < need_count; i++) {
             const Need *need = provider->needs.items[i];
-            Elf64_Vernaux entry = {.vna_hash = (uint32_t)elf_hash(need->name),
+            Elf64_Vernaux entry = {.vna_hash = sysv_hash(need->name),
                                    .vna_other = need->index,
                                    .vna_name = add_string(task, versions->strings, need->name),
                                    .vna_next = i + 1 < need_count ? sizeof entry : 0};

@@ -1,8 +1,12 @@
-// Three kinds of section take their relocations differently: loaded ones, which the scan has
-// checked; unloaded ones, where a dropped target becomes a tombstone; and any section under -r.
-#include "sections/relocate.h"
+// Applies relocations to the bytes of the output.
+//
+// There are three cases. In a loaded section the scan has checked each relocation already. In an
+// unloaded one, a reference to something that was dropped gets a "tombstone" value. Under -r
+// relocations are kept, and only the addends that stand in the section's bytes change.
+#include "output/relocate.h"
 
-#include "sections/debug_offsets.h"
+#include "output/debug_relocs.h"
+#include "synthetic/reloc_rules.h"
 
 #include <inttypes.h>
 
@@ -15,7 +19,6 @@ typedef struct {
     Referent referent;
     char *field;
     uint64_t address; // Of the field.
-    uint64_t tombstone;
 } Site;
 
 static const char *place_of(const Site *site) {
@@ -65,7 +68,7 @@ static inline int64_t apply(const Site *site, uint64_t target) {
     return value;
 }
 
-// There is no telling which piece such a reference means.
+// Reports a reference past the end of a merged section, since it names no piece.
 static inline bool points_outside_pieces(const Site *site) {
     const Section *target = site->referent.section;
     if (!target || !target->pieces || !site->referent.is_section ||
@@ -113,8 +116,18 @@ static inline void apply_loaded(const Site *site) {
     apply(site, target);
 }
 
+// In range and location lists, 0 would end the list early.
+OptionalNumber relocate_tombstone(const Link *link, const Section *section) {
+    (void)link;
+    if (text_equal(section->name, ".debug_loc") || text_equal(section->name, ".debug_ranges"))
+        return (OptionalNumber){1, true};
+    return (OptionalNumber){text_equal(section->name, ".debug_names") ? UINT64_MAX : 0,
+                            section->is_debug};
+}
+
 static void apply_tombstone(const Site *site) {
-    uint64_t value = site->section->is_debug ? site->tombstone : (uint64_t)site->reloc.addend;
+    OptionalNumber tombstone = relocate_tombstone(site->link, site->section);
+    uint64_t value = tombstone.is_set ? tombstone.value : (uint64_t)site->reloc.addend;
     memcpy(site->field, &value, site->reloc.row->bytes);
 }
 
@@ -167,16 +180,6 @@ static void apply_partial(const Site *site) {
     diag_note(site->task, "refer to a global symbol, or link these objects without -r");
 }
 
-// A section with more relocations than its file has sections will look at most of them.
-static void prefetch_locals(const Section *section, size_t reloc_count) {
-    const InputFile *file = section->file;
-    if (2 * reloc_count < file->section_count || 2 * reloc_count < file->first_global)
-        return;
-    warm_range(file->elf_symbols, file->first_global * sizeof(ElfSymbol));
-    warm_range(file->section_at, min_u64(file->header_count, 4 * reloc_count) * sizeof(Section *));
-    warm_range(file->sections, file->section_count * sizeof(Section));
-}
-
 void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {
     const Section *section = range->section;
     section_copy(task, section, range->start, range->end - range->start, to);
@@ -184,15 +187,12 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
         return;
     uint64_t address = section_address(section, range->start);
     bool is_partial = link->config->relocatable, is_loaded = section->flags & SHF_ALLOC;
-    Site site = {task, link, section,
-                 .tombstone = section->is_debug ? debug_tombstone(section) : 0};
-    bool has_offsets = section->is_debug && section->has_addends && !is_partial;
-    prefetch_locals(section, range->end_reloc - range->first_reloc);
+    Site site = {task, link, section};
+    bool is_quick = section->is_debug && section->has_addends && section->file->debug_targets;
     for (size_t i = range->first_reloc; i < range->end_reloc;) {
         if (is_loaded)
             prefetch_targets(section, i);
-        else if (has_offsets &&
-                 (i = debug_apply_offsets(range, i, site.tombstone, to)) == range->end_reloc)
+        else if (is_quick && (i = debug_apply_relocs(link, range, i, to)) == range->end_reloc)
             break;
         site.reloc = section_reloc(task, section, i++);
         site.referent = referent_of(section->file, site.reloc.symbol);

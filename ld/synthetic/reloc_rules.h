@@ -1,16 +1,7 @@
-// Copying a section's bytes and applying its relocations, in one visit.
+// What the scan, the tables of relocations and the writer must agree on about a relocation.
 #pragma once
 
 #include "model/link.h"
-
-// Bytes [start, end) of a section, and the relocations that lie in them.
-typedef struct {
-    const Section *section;
-    uint64_t start, end;
-    uint32_t first_reloc, end_reloc;
-} SectionRange;
-
-void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to);
 
 // Whether the loader, and not the linker, completes a word that holds the referent's address.
 static inline bool relocate_needs_loader(const Link *link, Referent referent) {

@@ -1,8 +1,11 @@
-// An FDE lives if the function that its first relocation names does. A CIE is written before the
-// first live FDE that uses it or an equal one.
-#include "sections/eh_frame.h"
+// Makes the output's .eh_frame and .eh_frame_hdr from the inputs' unwind records.
+//
+// An FDE describes one function, and lives if the function that its first relocation names does. A
+// CIE holds what FDEs share. It is written before the first live FDE that uses it or an equal one.
+#include "output/eh_frame.h"
 
-#include "sections/relocate.h"
+#include "output/relocate.h"
+#include "sections/frame_records.h"
 
 enum { HEADER_SIZE = 12, TABLE_ENTRY_SIZE = 8, COST_PER_RECORD = 40 };
 
@@ -29,30 +32,11 @@ typedef struct {
     size_t fde_count;
 } Frames;
 
-size_t eh_frame_relocs_end(const Section *section, size_t index, size_t first) {
-    while (first < section->reloc_count &&
-           section_raw_reloc(section, first)->r_offset < section->pieces[index + 1].offset)
-        first++;
-    return first;
-}
-
-static Str record_bytes(const Section *section, size_t index) {
-    return section_piece_bytes(section, &section->pieces[index]);
-}
-
-static bool is_terminator(const Section *section, size_t index) {
-    return load32(record_bytes(section, index).data) == 0;
-}
-
-bool eh_frame_is_cie(const Section *section, size_t index) {
-    return !is_terminator(section, index) && load32(record_bytes(section, index).data + 4) == 0;
-}
-
 static uint32_t cie_of(Task *task, const Section *section, size_t index) {
     uint64_t field = (uint64_t)section->pieces[index].offset + 4;
     uint64_t at = field - load32(section_bytes(task, section).data + field);
     const Piece *cie = section_piece_at(section, at);
-    if (cie->offset != at || !eh_frame_is_cie(section, (size_t)(cie - section->pieces)))
+    if (cie->offset != at || !frame_is_cie(section, (size_t)(cie - section->pieces)))
         diag_fail(task, MSG_BAD_EH_FRAME, "%s: invalid CIE reference",
                   section_place(task, section, field));
     return (uint32_t)(cie - section->pieces);
@@ -65,9 +49,9 @@ static void select_records(Task *task, void *arg, size_t item) {
     size_t first = 0;
     for (size_t i = 0; i < section->piece_count; i++) {
         Record *record = &member->records[i];
-        size_t end = eh_frame_relocs_end(section, i, first);
+        size_t end = frame_relocs_end(section, i, first);
         record->first_reloc = (uint32_t)first;
-        if (first < end && !is_terminator(section, i) && !eh_frame_is_cie(section, i)) {
+        if (first < end && frame_is_fde(section, i)) {
             // The file's own record, so that the FDE of a definition that lost follows its code.
             const Section *code =
                 file_symbol_section(section->file, section_reloc(task, section, first).symbol);
@@ -83,7 +67,7 @@ static void select_records(Task *task, void *arg, size_t item) {
 static uint64_t place_cie(Task *task, Frames *frames, const Member *member, size_t index,
                           uint64_t size) {
     Record *cie = &member->records[index];
-    Str bytes = record_bytes(member->section, index);
+    Str bytes = section_piece_bytes(member->section, &member->section->pieces[index]);
     cie->is_resolved = true;
     cie->shared_offset = (uint32_t)size;
     // With a personality routine, equal bytes do not make equal records.
@@ -108,7 +92,7 @@ static uint64_t place_records(Task *task, Frames *frames, const Member *member, 
         if (!member->records[record->cie].is_resolved)
             size = place_cie(task, frames, member, record->cie, size);
         section->pieces[i].output_offset = (uint32_t)size;
-        size += record_bytes(section, i).size;
+        size += section_piece_bytes(section, &section->pieces[i]).size;
         frames->fde_count++;
     }
     if (size >= INT32_MAX)
