@@ -21,7 +21,7 @@ add_library(amdgpu-ld-base STATIC)
 target_link_libraries(amdgpu-ld-base PUBLIC amdgpu-ld-base-objects ${system_libraries})
 
 # A folder includes only from those before it.
-add_layer(amdgpu-ld-objects model script input symbols sections amdgpu synthetic scan layout output driver)
+add_layer(amdgpu-ld-objects decode model script input symbols sections amdgpu synthetic scan layout output driver)
 
 # For the commands, and for tests that reach inside.
 add_library(amdgpu-ld-internal STATIC)
