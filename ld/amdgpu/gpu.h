@@ -1,6 +1,7 @@
 // The kernels of a link, and the other state that the passes of this folder share.
 #pragma once
 
+#include "amdgpu/message_pack.h"
 #include "amdgpu/passes.h"
 #include "target/descriptor.h"
 
@@ -13,25 +14,53 @@ typedef enum {
     FIGURE_STACK,
     FIGURE_DYNAMIC_STACK,
     FIGURE_WORKGROUP_SIZE,
+    FIGURE_VGPR_SPILLS, // These are only for reports.
+    FIGURE_SGPR_SPILLS,
+    FIGURE_KERNARG_SIZE,
     FIGURE_COUNT,
 } Figure;
+
+// Why a kernel's registers and stack are not proved.
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_LATE,             // A script chooses a callee only after layout.
+    DOUBT_NOT_DECODED,      // Because of --budgets=keep, GCC's convention or the processor.
+    DOUBT_UNREADABLE,       // Part of a function could not be decoded.
+    DOUBT_WAVE_SIZE,        // A callee is compiled for the other wave size.
+    DOUBT_FOREIGN_LDS,      // A callee looks up its LDS in a table for another unit's kernels.
+    DOUBT_FRAME,            // A callee's code does not show the size of its frame.
+    DOUBT_UNDEFINED,        // A callee is not in the output.
+    DOUBT_NO_STACK_POINTER, // A callee needs a stack, and the kernel does not set up LLVM's.
+    DOUBT_TOO_DEEP,         // Calls through pointers might need more stack than there is.
+    DOUBT_UNBOUNDED,        // Recursion or alloca, before code object version 5.
+    DOUBT_COUNT,
+} Doubt;
 
 // A global descriptor that won resolution.
 typedef struct {
     InputFile *file;
     uint32_t index; // Of the descriptor's symbol.
-    Symbol *global;
+    Symbol *global; // Null in a finished code object.
     Section *section;
     uint64_t offset;
     Section *code; // Null unless the entry point is in a section.
     uint64_t code_offset;
     const char *descriptor; // Its bytes, patched or not.
 
-    struct Function *function; // Null unless it is live and there is a call graph.
-    uint32_t barrier_count;
-    bool is_listed; // The output's metadata has an entry for it.
-    // What the call graph asks for; after merge_metadata, if it is listed, what its entry says.
+    Cursor entry; // Its map in the metadata, as the input has it. The section is null for none.
+    // What the entry says, and from propagate_resources on what the output's will say.
     uint64_t figures[FIGURE_COUNT];
+    uint32_t lds_end, barrier_count; // What it needs for the variables that the linker placed.
+
+    bool is_guessed;   // Its compiler may not have seen all that it calls.
+    bool was_dynamic;  // The input's descriptor has a dynamic stack, which is how clang marks a
+                       // guess.
+    bool is_by_gcc;    // Known only for a kernel that is guessed.
+    bool is_edited;    // Its descriptor or its figures may differ from the input's.
+    bool is_recounted; // Its registers and stack come from the call graph.
+    uint8_t doubt;     // Doubt: the gravest.
+    const struct Function *doubted; // The function that is its cause.
+    struct Function *function;      // Null unless it is live and there is a call graph.
 } Kernel;
 
 // An object's .amdgpu.info and .amdgpu.strtab.
@@ -45,7 +74,7 @@ typedef struct Gpu {
 
     // From survey_gpu_inputs. Every list is in input order.
     VEC(Kernel) kernels;
-    SectionVec notes;
+    SectionVec notes, stack_sizes;
     VEC(InfoSections) infos;
     SymbolVec predicates;          // Those that some input leaves undefined; there may be repeats.
     SymbolVec sectionless_objects; // Undefined or absolute, with the type OBJECT.
@@ -54,10 +83,13 @@ typedef struct Gpu {
     Synthetic *note;
     const Section *metadata_section; // Holds the output's metadata; null if there is none.
     Symbol *lds_end;                 // Null unless the linker defines it.
-    uint64_t loose_lds_size;         // What code without resource records needs.
-    struct CallGraph *graph;
+    struct Metadata *metadata;
     bool has_metadata; // In the inputs, even if a script discards it.
+    struct CallGraph *graph;
+    struct CodeObject *finished; // Null in a real link; see code_object.h.
 } Gpu;
+
+#define STACK_SIZES ".stack_sizes"
 
 #define PREDICATE_PROCESSOR "__amdgpu_processor_is_"
 #define PREDICATE_FEATURE "__amdgpu_has_"
@@ -65,6 +97,11 @@ typedef struct Gpu {
 static inline bool name_is_predicate(const char *name) {
     return text_after(name, PREDICATE_PROCESSOR) || text_after(name, PREDICATE_FEATURE);
 }
+
+// Whether the file's own symbol is a descriptor that lies in loaded bytes.
+bool symbol_is_whole_descriptor(const InputFile *file, uint32_t index);
+// The kernel of such a symbol, with nothing known of it yet.
+Kernel kernel_at(Task *task, InputFile *file, uint32_t index, Symbol *global);
 
 // Null if the symbol is no descriptor.
 Kernel *gpu_kernel_of(const Gpu *gpu, const Symbol *descriptor);
@@ -75,6 +112,11 @@ const char *kernel_label(Task *task, const Link *link, const Kernel *kernel);
 
 static inline bool kernel_is_live(const Kernel *kernel) {
     return section_is_live(kernel->section);
+}
+
+// Whether the output's metadata has an entry for it.
+static inline bool kernel_is_listed(const Kernel *kernel) {
+    return kernel->entry.section;
 }
 
 static inline const char *kernel_descriptor(const Kernel *kernel) {

@@ -18,6 +18,14 @@ Graph graph_make(Task *task, size_t node_count, const EdgeVec *edges) {
     return graph;
 }
 
+Graph graph_of_edges(Task *task, size_t node_count, const EdgeVec *edges, bool reversed) {
+    EdgeVec numbered = {arena_scratch(task, edges->count * sizeof(Edge)), edges->count};
+    for (size_t i = 0; i < edges->count; i++)
+        numbered.items[i] =
+            (Edge){reversed ? edges->items[i].to : edges->items[i].from, (uint32_t)i};
+    return graph_make(task, node_count, &numbered);
+}
+
 const bool *graph_reach(Task *task, const Graph *graph, uint32_t start) {
     bool *is_reached = NEW_ARRAY(task, bool, graph->node_count);
     IndexVec todo = {0};

@@ -23,6 +23,10 @@ typedef struct {
 // Each node's targets keep the order of `edges`. Targets may be numbers of another kind.
 Graph graph_make(Task *task, size_t node_count, const EdgeVec *edges);
 
+// The same, but its targets are the positions in `edges` of those that leave a node, or, if
+// `reversed`, of those that enter it.
+Graph graph_of_edges(Task *task, size_t node_count, const EdgeVec *edges, bool reversed);
+
 // By node: whether a path leads there from `start`, which counts as reached.
 const bool *graph_reach(Task *task, const Graph *graph, uint32_t start);
 

@@ -17,8 +17,6 @@ typedef enum {
     INFO_TYPE, // The function's address is taken. It may be defined in another object.
 } InfoKind;
 
-enum { USES_VCC = 1, USES_FLAT_SCRATCH = 2, USES_DYNAMIC_STACK = 4 };
-
 enum { INFO_HEADER_SIZE = 2 };
 
 typedef struct {

@@ -13,7 +13,42 @@ typedef struct {
 
 static bool is_still_defined(const InputFile *file, uint32_t index) {
     const Symbol *global = referent_of(file, index).global;
-    return !global || (global->file == file && global->index == index);
+    return !global || (global->file == file && file->elf_symbols[global->index].st_name ==
+                                                   file->elf_symbols[index].st_name);
+}
+
+static void *with_room(Task *task, const void *items, size_t count, size_t more, size_t size) {
+    return memcpy(arena_array(task, count + more, size, sizeof(void *)), items, count * size);
+}
+
+// Under --wrap=f, a relocation that names the file's own `f` means __wrap_f, so none could say that
+// a record is about f. The file gets a second entry for each such symbol, which is not redirected.
+static void add_unwrapped_symbols(Task *task, InputFile *file) {
+    IndexVec wrapped = {0};
+    for (uint32_t i = file->first_global; file->targets != file->globals && i < file->symbol_count;
+         i++)
+        if (file_own_global(file, i) && file_symbol_section(file, i) && !is_still_defined(file, i))
+            VEC_PUSH(task, wrapped, i);
+    if (!wrapped.count)
+        return;
+    size_t count = file->symbol_count, globals = count - file->first_global;
+    ElfSymbol *symbols = with_room(task, file->elf_symbols, count, wrapped.count, sizeof *symbols);
+    uint32_t *indices = file->extended_indices ? with_room(task, file->extended_indices, count,
+                                                           wrapped.count, sizeof *indices)
+                                               : NULL;
+    file->globals = with_room(task, file->globals, globals, wrapped.count, sizeof(Symbol *));
+    file->targets = with_room(task, file->targets, globals, wrapped.count, sizeof(Symbol *));
+    VEC_EACH (index, wrapped) {
+        symbols[count] = symbols[*index];
+        if (indices)
+            indices[count] = indices[*index];
+        file->globals[globals] = file->targets[globals] = file_global(file, *index);
+        count++;
+        globals++;
+    }
+    file->elf_symbols = symbols;
+    file->extended_indices = (const char *)indices;
+    file->symbol_count = (uint32_t)count;
 }
 
 static uint32_t anchor_in(Task *task, Rewrite *rewrite, const Section *section) {
@@ -132,6 +167,9 @@ static void for_each_info(Task *task, Gpu *gpu, ItemFn *fn) {
 }
 
 void prune_info(Task *task, Link *link) {
+    VEC_EACH (info, link->gpu->infos)
+        if (info == link->gpu->infos.items || info[-1].records->file != info->records->file)
+            add_unwrapped_symbols(task, info->records->file);
     for_each_info(task, link->gpu, prune_section);
 }
 

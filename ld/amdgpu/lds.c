@@ -1,7 +1,8 @@
-// Offsets for LDS variables, and ids for named barriers: two spaces, packed in the same way.
+// Gives offsets to LDS variables, and ids to named barriers: two spaces, packed in the same way.
 //
-// A kernel with a record gets room for just what it reaches. All code without records counts as one
-// more kernel, since nothing says which parts of it run together.
+// Each kernel gets room for what it reaches, above what its compiler has placed without leaving a
+// symbol. Code whose calls are only inferred also counts as one more kernel, the "loose code",
+// since nothing says for sure which parts of it run together.
 #include "amdgpu/call_graph.h"
 #include "amdgpu/lds_packing.h"
 #include "amdgpu/notes.h"
@@ -23,7 +24,7 @@ typedef struct {
     SymbolVec variables;
     VEC(Slot) slots;
     EdgeVec uses;   // From a variable to a node of `callers`.
-    uint64_t *ends; // By kernel, then one for the code without records.
+    uint64_t *ends; // By kernel, then one for the loose code.
 } Space;
 
 typedef struct {
@@ -32,7 +33,7 @@ typedef struct {
     Symbol *symbol;
 } Variable;
 
-// The nodes are the call graph's components, then the kernels, then the code without records.
+// The nodes are the call graph's components, then the kernels, then the loose code.
 typedef struct {
     const Link *link;
     Space spaces[SPACE_COUNT];
@@ -108,11 +109,11 @@ static void find_callers(Task *task, Plan *plan) {
         if (component[call->from] != component[call->to])
             VEC_PUSH(task, plan->calls, (Edge){component[call->to], component[call->from]});
     for (uint32_t i = 0; i < gpu->kernels.count; i++)
-        if (kernel_has_record(&gpu->kernels.items[i]))
+        if (gpu->kernels.items[i].function)
             VEC_PUSH(task, plan->calls,
                      (Edge){component[gpu->kernels.items[i].function->id], plan->first_kernel + i});
     VEC_EACH (function, graph->functions)
-        if ((*function)->kind == NODE_CODE && !(*function)->has_record)
+        if ((*function)->kind == NODE_CODE && (*function)->flags & (IS_NOT_DECODED | IS_UNREADABLE))
             VEC_PUSH(task, plan->calls, (Edge){component[(*function)->id], plan->loose_code});
     plan->callers = graph_make(task, plan->loose_code + 1, &plan->calls);
 }
@@ -150,22 +151,57 @@ static uint64_t preassigned_size(Task *task, const Link *link) {
     return min_u64(size, UINT32_MAX);
 }
 
+static bool names_lds_symbol(const InputFile *file) {
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++)
+        if (file_global(file, i)->kind == SYMBOL_LDS)
+            return true;
+    return false;
+}
+
+// The first offset or id that a kernel leaves to the linker. If a hand-written object names LDS
+// symbols itself, the sizes in its descriptors are meant to cover them.
+static void find_starts(const Gpu *gpu, SpaceKind kind, uint64_t *starts) {
+    bool covers_symbols = false;
+    for (size_t i = 0; i < gpu->kernels.count; i++) {
+        const Kernel *kernel = &gpu->kernels.items[i];
+        const char *descriptor = kernel_descriptor(kernel);
+        bool has_record = kernel_source(kernel) == SOURCE_RECORD;
+        if (!i || kernel[-1].file != kernel->file)
+            covers_symbols = names_lds_symbol(kernel->file);
+        if (!kernel->function || (covers_symbols && !has_record))
+            continue;
+        if (kind == SPACE_LDS)
+            starts[i] = descriptor_get(descriptor, KD_LDS_SIZE);
+        else if (!has_record && gpu->processor &&
+                 descriptor_has(gpu->processor, KD_NAMED_BARRIER_BLOCKS))
+            starts[i] =
+                (uint64_t)descriptor_get(descriptor, KD_NAMED_BARRIER_BLOCKS) * BARRIER_GRANULE;
+    }
+}
+
 static void pack_space(Task *task, Plan *plan, SpaceKind kind) {
     const Gpu *gpu = plan->link->gpu;
     Space *space = &plan->spaces[kind];
     uint32_t count = (uint32_t)gpu->kernels.count;
-    space->ends = NEW_ARRAY(task, uint64_t, count + 1);
-    if (kind == SPACE_LDS) {
-        for (uint32_t i = 0; i < count; i++)
-            if (kernel_has_record(&gpu->kernels.items[i]))
-                space->ends[i] =
-                    descriptor_get(kernel_descriptor(&gpu->kernels.items[i]), KD_LDS_SIZE);
-        space->ends[count] = preassigned_size(task, plan->link);
-    }
+    uint64_t *starts = NEW_ARRAY(task, uint64_t, count + 1);
+    find_starts(gpu, kind, starts);
+    if (kind == SPACE_LDS)
+        starts[count] = preassigned_size(task, plan->link);
+    space->ends =
+        memcpy(RAW_ARRAY(task, uint64_t, count + 1), starts, (count + 1) * sizeof *starts);
     if (space->slots.count) {
         Graph users = graph_make(task, space->slots.count, &space->uses);
         pack_slots(task,
                    &(Packing){&plan->callers, count + 1, space->ends, &users, space->slots.items});
+    }
+    // A kernel without a record needs nothing of the linker unless it reaches a variable. If it
+    // does, and its calls are only inferred, it may reach any of the loose code's.
+    for (uint32_t i = 0; i < count; i++) {
+        const Kernel *kernel = &gpu->kernels.items[i];
+        if (space->ends[i] == starts[i] && kernel_source(kernel) != SOURCE_RECORD)
+            space->ends[i] = 0;
+        else if (kernel_source(kernel) == SOURCE_RELOCATIONS)
+            space->ends[i] = max_u64(space->ends[i], space->ends[count]);
     }
 }
 
@@ -239,7 +275,10 @@ static void check_limits(Task *task, Plan *plan, uint32_t owner) {
     const Processor *processor = gpu->processor;
     uint64_t limits[SPACE_COUNT] = {UINT32_MAX, MAX_NAMED_BARRIERS};
     if (processor) {
-        limits[SPACE_LDS] = processor->design->max_lds;
+        limits[SPACE_LDS] =
+            owner < gpu->kernels.count
+                ? descriptor_max_lds(kernel_descriptor(&gpu->kernels.items[owner]), processor)
+                : processor->design->max_lds;
         limits[SPACE_BARRIERS] *= processor_has(processor, TRAIT_NAMED_BARRIERS);
     }
     for (SpaceKind kind = 0; kind < SPACE_COUNT; kind++) {
@@ -279,8 +318,7 @@ void lay_out_lds(Task *task, Link *link) {
             gpu->lds_end->value = max_u64(gpu->lds_end->value, sizes[i]);
     }
     for (uint32_t i = 0; i < kernel_count; i++) {
-        gpu->kernels.items[i].figures[FIGURE_LDS] = sizes[i];
+        gpu->kernels.items[i].lds_end = (uint32_t)sizes[i];
         gpu->kernels.items[i].barrier_count = (uint32_t)plan.spaces[SPACE_BARRIERS].ends[i];
     }
-    gpu->loose_lds_size = sizes[kernel_count];
 }

@@ -12,7 +12,8 @@ typedef struct {
 } Slot;
 
 typedef struct {
-    // From callees to callers, without cycles. Its last `kernel_count` nodes are the kernels.
+    // From callees to callers, which have higher numbers. Its last `kernel_count` nodes are the
+    // kernels.
     const Graph *callers;
     uint32_t kernel_count;
     uint64_t *ends;     // By kernel: the first free offset, before and after.

@@ -3,17 +3,6 @@
 
 #include "base/diag.h"
 
-typedef enum {
-    PACKED_BAD,
-    PACKED_OTHER,
-    PACKED_UNSIGNED,
-    PACKED_SIGNED,
-    PACKED_STRING,
-    PACKED_BYTES,
-    PACKED_ARRAY,
-    PACKED_MAP
-} PackedKind;
-
 // The start of a value. `number` is an integer's value, or a length, or a count.
 typedef struct {
     PackedKind kind;
@@ -140,6 +129,10 @@ uint32_t cursor_array(Task *task, Cursor *cursor) {
 
 uint64_t cursor_number(Task *task, Cursor *cursor) {
     return expect(task, cursor, PACKED_UNSIGNED, "expected a number that is not negative");
+}
+
+bool cursor_is(Task *task, Cursor cursor, PackedKind kind) {
+    return read_head(task, &cursor).kind == kind;
 }
 
 Str cursor_string(Task *task, Cursor *cursor) {

@@ -8,6 +8,17 @@
 
 #include <msgpack.h>
 
+typedef enum {
+    PACKED_BAD,
+    PACKED_OTHER,
+    PACKED_UNSIGNED,
+    PACKED_SIGNED,
+    PACKED_STRING,
+    PACKED_BYTES,
+    PACKED_ARRAY,
+    PACKED_MAP
+} PackedKind;
+
 // A position in a section's bytes. Each reader fails with the place if it finds something else.
 typedef struct {
     const Section *section;
@@ -31,6 +42,14 @@ Str cursor_string(Task *task, Cursor *cursor);
 Str cursor_key(Task *task, Cursor *cursor);
 // An integer that is not negative, or a boolean as 0 or 1.
 uint64_t cursor_number(Task *task, Cursor *cursor);
+
+// Whether the next value is of that kind. A boolean is PACKED_UNSIGNED.
+bool cursor_is(Task *task, Cursor cursor, PackedKind kind);
+
+// The bytes from the cursor to its end.
+static inline Str cursor_rest(const Cursor *cursor) {
+    return (Str){cursor->bytes + cursor->at, cursor->end - cursor->at};
+}
 
 // The bytes from `start` up to the cursor.
 static inline Str cursor_since(const Cursor *cursor, size_t start) {

@@ -12,10 +12,10 @@
 
 enum { PART_SIZE = 256 * 1024 };
 
-typedef struct {
+typedef struct Metadata {
     const Link *link;
     VEC(FileNotes) files;
-} Merge;
+} Metadata;
 
 typedef struct {
     StrVec ranges;
@@ -27,11 +27,13 @@ typedef struct {
 typedef VEC(NoteKey *) NoteKeyVec;
 
 static void read_file(Task *task, void *arg, size_t item) {
-    Merge *merge = arg;
+    Metadata *merge = arg;
     notes_read(task, merge->link, &merge->files.items[item]);
 }
 
-static void read_files(Task *task, Merge *merge) {
+void read_metadata(Task *task, Link *link) {
+    Metadata *merge = link->gpu->metadata = NEW(task, Metadata);
+    merge->link = link;
     SectionVec *sections = &merge->link->gpu->notes;
     uint64_t size = 0;
     VEC_RESERVE(task, merge->files, sections->count);
@@ -54,7 +56,7 @@ static int compare_keys(const void *left, const void *right) {
     return order ? order : compare_u64(a.size, b.size);
 }
 
-static NoteKeyVec gather_keys(Task *task, const Merge *merge) {
+static NoteKeyVec gather_keys(Task *task, const Metadata *merge) {
     NoteKeyVec keys = {0};
     StrMap by_name = {0};
     VEC_EACH (file, merge->files) {
@@ -94,17 +96,17 @@ static void note_add_count(Task *task, NoteBytes *bytes, int (*pack)(msgpack_pac
     note_add(task, bytes, buffer_str(&encoder.bytes));
 }
 
-static void add_kernels(Task *task, NoteBytes *bytes, const Merge *merge) {
+static void add_kernels(Task *task, NoteBytes *bytes, const Metadata *merge) {
     size_t count = 0;
     VEC_EACH (file, merge->files)
         count += file->entries.count;
     note_add_count(task, bytes, msgpack_pack_array, count);
     VEC_EACH (file, merge->files)
         VEC_EACH (entry, file->entries)
-            note_add(task, bytes, *entry);
+            note_add(task, bytes, entry->bytes);
 }
 
-static NoteBytes *make_note(Task *task, const Merge *merge) {
+static NoteBytes *make_note(Task *task, const Metadata *merge) {
     NoteBytes *bytes = NEW(task, NoteBytes);
     size_t header_size = note_header_size(NOTE_OWNER);
     char *header = NEW_ARRAY(task, char, header_size);
@@ -176,14 +178,19 @@ static bool has_discarded_note(const Gpu *gpu) {
     return false;
 }
 
+static void update_file(Task *task, void *arg, size_t item) {
+    notes_update(task, &((Metadata *)arg)->files.items[item]);
+}
+
 void merge_metadata(Task *task, Link *link) {
     Gpu *gpu = link->gpu;
-    Merge merge = {link};
-    read_files(task, &merge);
+    Metadata *merge = gpu->metadata;
+    if (gpu->graph)
+        parallel_for(task, merge->files.count, 1000 * gpu->kernels.count, update_file, merge);
     const Section *first = NULL;
     size_t note_count = 0;
     bool is_changed = false;
-    VEC_EACH (file, merge.files) {
+    VEC_EACH (file, merge->files) {
         first = first ? first : file->first_section;
         note_count += file->note_count;
         is_changed |= file->is_changed;
@@ -194,7 +201,7 @@ void merge_metadata(Task *task, Link *link) {
         (note_count == 1 && !is_changed && first->file->target.flags == link->target.flags))
         return;
 
-    place_note(gpu->note, first, make_note(task, &merge));
+    place_note(gpu->note, first, make_note(task, merge));
     gpu->metadata_section = &gpu->note->section;
     parallel_for(task, gpu->notes.count, gpu->notes.count * 200, remove_metadata, gpu);
 }

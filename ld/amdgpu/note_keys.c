@@ -3,10 +3,6 @@
 
 #include <inttypes.h>
 
-static Str bytes_of(Cursor value) {
-    return (Str){value.bytes + value.at, value.end - value.at};
-}
-
 static const char *owner_of(Task *task, const Cursor *value) {
     return file_label(task, value->section->file);
 }
@@ -94,7 +90,7 @@ static Str pick_version(Task *task, const Link *link, const NoteKey *key) {
     (void)link;
     const Cursor *best = key->values.items;
     VEC_EACH (value, key->values) {
-        if (str_equal(bytes_of(*value), bytes_of(*best)))
+        if (str_equal(cursor_rest(value), cursor_rest(best)))
             continue;
         Version ours = read_version(task, *best), theirs = read_version(task, *value);
         if (ours.major != theirs.major)
@@ -106,17 +102,17 @@ static Str pick_version(Task *task, const Link *link, const NoteKey *key) {
         else if (theirs.minor > ours.minor)
             best = value;
     }
-    return bytes_of(*best);
+    return cursor_rest(best);
 }
 
 // Loaders take the target from e_flags, so the text changes only when --mcpu asks for another.
 static Str pick_target(Task *task, const Link *link, const NoteKey *key) {
     VEC_EACH (value, key->values)
         if (value->section->file->target.flags == link->target.flags)
-            return bytes_of(*value);
+            return cursor_rest(value);
     Cursor cursor = key->values.items[0];
     if (!link->config->mcpu)
-        return bytes_of(cursor);
+        return cursor_rest(&cursor);
 
     const char *triple = "amdgcn-amd-amdhsa-unknown-"; // As clang 23 writes it.
     if (!str_starts_with(cursor_string(task, &cursor), str_of(triple)))
@@ -129,10 +125,16 @@ static Str pick_target(Task *task, const Link *link, const NoteKey *key) {
     return buffer_str(&encoder.bytes);
 }
 
+// Tensile describes each kernel's tuning under one key, so the values differ by design.
+static Str pick_first_quietly(Task *task, const Link *link, const NoteKey *key) {
+    (void)task, (void)link;
+    return cursor_rest(key->values.items);
+}
+
 static Str pick_first(Task *task, const NoteKey *key) {
     const Cursor *first = key->values.items;
     VEC_EACH (value, key->values) {
-        if (!str_equal(bytes_of(*value), bytes_of(*first))) {
+        if (!str_equal(cursor_rest(value), cursor_rest(first))) {
             diag_warn(
                 task, MSG_METADATA_CONFLICT,
                 "%s and %s give different values to the metadata key '%.*s'; the first is kept",
@@ -140,7 +142,7 @@ static Str pick_first(Task *task, const NoteKey *key) {
             break;
         }
     }
-    return bytes_of(*first);
+    return cursor_rest(first);
 }
 
 static const struct {
@@ -149,7 +151,7 @@ static const struct {
 } rules[] = {
     {"amdhsa.printf", unite_printf},  {"amdhsa.target", pick_target},
     {"amdhsa.version", pick_version}, {KEY_PIPELINES, unite_pipelines},
-    {"amdpal.version", pick_version},
+    {"amdpal.version", pick_version}, {"custom.config", pick_first_quietly},
 };
 
 Str note_key_merge(Task *task, const Link *link, const NoteKey *key) {

@@ -11,14 +11,10 @@ static const Str figure_keys[FIGURE_COUNT] = {
     [FIGURE_STACK] = KEY(".private_segment_fixed_size"),
     [FIGURE_DYNAMIC_STACK] = KEY(".uses_dynamic_stack"),
     [FIGURE_WORKGROUP_SIZE] = KEY(".max_flat_workgroup_size"),
+    [FIGURE_VGPR_SPILLS] = KEY(".vgpr_spill_count"),
+    [FIGURE_SGPR_SPILLS] = KEY(".sgpr_spill_count"),
+    [FIGURE_KERNARG_SIZE] = KEY(".kernarg_segment_size"),
 };
-
-typedef struct {
-    Cursor place;
-    Str symbol;
-    uint64_t figures[FIGURE_COUNT];
-    bool states_dynamic_stack;
-} Entry;
 
 static bool is_padding(const Cursor *cursor) {
     for (size_t at = cursor->at; at < cursor->end; at++)
@@ -67,7 +63,8 @@ static Entry read_entry(Task *task, Cursor *cursor) {
         Str key = cursor_key(task, cursor);
         Figure figure = figure_of(key);
         entry.states_dynamic_stack |= figure == FIGURE_DYNAMIC_STACK;
-        if (figure < FIGURE_COUNT)
+        if (figure < FIGURE_VGPR_SPILLS ||
+            (figure < FIGURE_COUNT && cursor_is(task, *cursor, PACKED_UNSIGNED)))
             entry.figures[figure] = cursor_number(task, cursor);
         else if (str_equal(key, STR(".symbol")))
             entry.symbol = cursor_string(task, cursor);
@@ -102,7 +99,7 @@ static Str rewrite_entry(Task *task, const Entry *entry, const uint64_t *figures
         Figure figure = figure_of(cursor_key(task, &cursor));
         encoder_add_raw(&encoder, cursor_since(&cursor, start));
         Str value = cursor_value(task, &cursor);
-        if (figure < FIGURE_COUNT)
+        if (figure < FIGURE_COUNT && figures[figure] != entry->figures[figure])
             encode_figure(&encoder, figure, figures[figure]);
         else
             encoder_add_raw(&encoder, value);
@@ -114,19 +111,23 @@ static Str rewrite_entry(Task *task, const Entry *entry, const uint64_t *figures
     return buffer_str(&encoder.bytes);
 }
 
-// A kernel without a record has no figures yet, so it takes the entry's as they are.
-static void keep_entry(Task *task, FileNotes *notes, const Entry *entry, Kernel *kernel) {
-    Str bytes = {entry->place.bytes + entry->place.at, entry->place.end - entry->place.at};
-    if (kernel) {
-        kernel->is_listed = true;
-        for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
-            kernel->figures[figure] = max_u64(kernel->figures[figure], entry->figures[figure]);
-        if (memcmp(kernel->figures, entry->figures, sizeof entry->figures) != 0) {
-            bytes = rewrite_entry(task, entry, kernel->figures);
+void notes_update(Task *task, FileNotes *notes) {
+    VEC_EACH (kept, notes->entries) {
+        if (!kept->kernel || !kept->kernel->is_edited)
+            continue;
+        Cursor cursor = kept->kernel->entry;
+        Entry entry = read_entry(task, &cursor);
+        if (memcmp(kept->kernel->figures, entry.figures, sizeof entry.figures) != 0) {
+            kept->bytes = rewrite_entry(task, &entry, kept->kernel->figures);
             notes->is_changed = true;
         }
     }
-    VEC_PUSH(task, notes->entries, bytes);
+}
+
+static void keep_entry(Task *task, FileNotes *notes, const Entry *entry, Kernel *kernel) {
+    if (kernel)
+        kernel_take_entry(kernel, entry);
+    VEC_PUSH(task, notes->entries, (KeptEntry){cursor_rest(&entry->place), kernel});
 }
 
 static void warn_of_no_descriptor(Task *task, const Link *link, const Entry *entry) {
@@ -139,7 +140,14 @@ static void warn_of_no_descriptor(Task *task, const Link *link, const Entry *ent
               "its entry is left out, or HIP would refuse the whole file; make the kernel global");
 }
 
-static void take_entry(Task *task, const Link *link, FileNotes *notes, const Entry *entry) {
+typedef struct {
+    const Link *link;
+    FileNotes *notes;
+} Reading;
+
+static void take_entry(Task *task, void *arg, const Entry *entry) {
+    const Link *link = ((Reading *)arg)->link;
+    FileNotes *notes = ((Reading *)arg)->notes;
     bool is_final = !link->config->relocatable;
     const Symbol *symbol = symbol_table_find(&link->symbols, entry->symbol);
     if (!symbol || symbol->kind != SYMBOL_DEFINED) {
@@ -154,7 +162,7 @@ static void take_entry(Task *task, const Link *link, FileNotes *notes, const Ent
         Kernel *kernel = gpu_kernel_of(link->gpu, symbol);
         if (kernel && kernel->file != entry->place.section->file) {
             VEC_PUSH(task, notes->foreign_entries, entry->place);
-        } else if (!kernel || !kernel->is_listed) {
+        } else if (!kernel || !kernel_is_listed(kernel)) {
             keep_entry(task, notes, entry, kernel);
             return;
         }
@@ -162,7 +170,7 @@ static void take_entry(Task *task, const Link *link, FileNotes *notes, const Ent
     notes->is_changed = true;
 }
 
-static void read_metadata(Task *task, const Link *link, FileNotes *notes, Cursor cursor) {
+static void read_note(Task *task, Cursor cursor, NotePairVec *pairs, EntryFn *fn, void *arg) {
     for (uint32_t left = cursor_map(task, &cursor); left; left--) {
         size_t start = cursor.at;
         NotePair pair = {cursor_key(task, &cursor)};
@@ -171,16 +179,25 @@ static void read_metadata(Task *task, const Link *link, FileNotes *notes, Cursor
         if (str_equal(pair.key, STR(KEY_KERNELS))) {
             for (uint32_t count = cursor_array(task, &cursor); count; count--) {
                 Entry entry = read_entry(task, &cursor);
-                take_entry(task, link, notes, &entry);
+                fn(task, arg, &entry);
             }
         } else {
             cursor_value(task, &cursor);
         }
         pair.value.end = cursor.at;
-        VEC_PUSH(task, notes->pairs, pair);
+        VEC_PUSH(task, *pairs, pair);
     }
     if (!is_padding(&cursor))
         cursor_reject(task, &cursor, "bytes follow the metadata's map");
+}
+
+bool note_each_entry(Task *task, const Section *section, EntryFn *fn, void *arg) {
+    NotePairVec pairs = {0};
+    Cursor cursor = cursor_start(task, section), metadata;
+    while (note_next(task, &cursor, &metadata))
+        if (metadata.section)
+            read_note(task, metadata, &pairs, fn, arg);
+    return pairs.count;
 }
 
 void notes_read(Task *task, const Link *link, FileNotes *notes) {
@@ -192,7 +209,7 @@ void notes_read(Task *task, const Link *link, FileNotes *notes) {
                 continue;
             if (!notes->note_count++)
                 notes->first_section = section;
-            read_metadata(task, link, notes, metadata);
+            read_note(task, metadata, &notes->pairs, take_entry, &(Reading){link, notes});
         }
     }
 }
@@ -201,7 +218,7 @@ void notes_adopt_foreign_entries(Task *task, const Link *link, FileNotes *notes)
     VEC_EACH (place, notes->foreign_entries) {
         Entry entry = read_entry(task, place);
         Kernel *kernel = gpu_kernel_of(link->gpu, symbol_table_find(&link->symbols, entry.symbol));
-        if (!kernel->is_listed)
+        if (!kernel_is_listed(kernel))
             keep_entry(task, notes, &entry, kernel);
     }
 }

@@ -16,29 +16,42 @@ void resolve_predicates(Task *task, Link *link);
 // Makes the section for the merged note, and defines __lds_end. Also under -r.
 void prepare_gpu(Task *task, Link *link);
 
-// Follows each descriptor to its kernel's code.
+// Follows each descriptor to its kernel's code, and sees whose callees the compiler had to guess.
 void find_kernel_entries(Task *task, Link *link);
 
-// Starts the call graph, if the link needs one, with what .amdgpu.info says of the live functions.
-void read_resource_records(Task *task, Link *link);
+// Finds each live kernel's entry in the metadata, and reads its figures. Also under -r.
+void read_metadata(Task *task, Link *link);
 
-// Gives the graph's functions their names and sizes. For LDS or a report, it adds all the others.
+// Starts the call graph, if the link needs one: where the functions of each object begin.
 void find_functions(Task *task, Link *link);
 
-// For LDS or a report: adds the calls and LDS uses that relocations show.
+// Adds what .amdgpu.info says of the live functions.
+void read_resource_records(Task *task, Link *link);
+
+// Adds what the machine code says of the functions without records that a kernel's budget depends
+// on.
+void decode_functions(Task *task, Link *link);
+
+// Adds where calls through pointers can lead, which may take decoding the rest.
+void follow_pointers(Task *task, Link *link);
+
+// For LDS or a report: adds the calls and LDS uses that relocations show of the remaining code.
 void infer_calls(Task *task, Link *link);
 
-// Finds the graph's cycles. No function or call is added after this.
+// Names the functions that only a label marks, and finds the cycles. The graph is complete now.
 void condense_call_graph(Task *task, Link *link);
 
-// Warns of a function that kernels of both wave sizes call.
+// Warns of a function with a record that kernels of both wave sizes call.
 void check_wave_sizes(Task *task, Link *link);
 
 // Gives each LDS symbol its offset as its value, and each kernel its size.
 void lay_out_lds(Task *task, Link *link);
 
-// Writes what each kernel and all its callees need into its descriptor.
+// Adds up what each function needs with all its callees.
 void propagate_resources(Task *task, Link *link);
+
+// Writes those needs into the kernels' descriptors, and reports what could not be proved.
+void set_budgets(Task *task, Link *link);
 
 // Replaces the metadata notes by one that lists the live kernels. Also under -r.
 void merge_metadata(Task *task, Link *link);

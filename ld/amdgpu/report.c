@@ -1,5 +1,5 @@
 // What each kernel costs, as a table and as JSON, and the call graph for Graphviz.
-#include "amdgpu/call_graph.h"
+#include "amdgpu/budgets.h"
 #include "amdgpu/occupancy.h"
 
 #include <inttypes.h>
@@ -27,24 +27,12 @@ static const char *setter_label(Task *task, const Link *link, const Row *row) {
                                             [LIMIT_LDS] = NEED_LARGEST_VARIABLE};
     if (row->limit == LIMIT_HARDWARE)
         return NULL;
-    if (!kernel_has_record(row->kernel)) // The compiler gave only totals.
-        return row->label;
-    const CallGraph *graph = link->gpu->graph;
-    const Peak *peaks = call_graph_totals(graph, row->kernel->function)->peaks;
-    const Peak *peak = &peaks[needs[row->limit]];
-    if (row->limit == LIMIT_VGPRS && peaks[NEED_AGPRS].value > peak->value)
-        peak = &peaks[NEED_AGPRS];
-    return peak->value ? call_graph_label(task, link, graph->functions.items[peak->setter])
-                       : row->label;
-}
-
-// The compiler could only guess at a callee that it did not see.
-static const char *unverified_callee(Task *task, const Link *link, const Function *function) {
-    const CallGraph *graph = link->gpu->graph;
-    const Peak *peak = &call_graph_totals(graph, function)->peaks[NEED_CHECKING];
-    return peak->value
-               ? call_graph_label(task, link, graph->functions.items[peak->setter]->foreign_callee)
-               : NULL;
+    const uint64_t *figures = row->kernel->figures;
+    bool by_agprs = row->limit == LIMIT_VGPRS && 2 * figures[FIGURE_AGPRS] > figures[FIGURE_VGPRS];
+    const Function *setter =
+        kernel_setter(link, row->kernel, by_agprs ? NEED_AGPRS : needs[row->limit]);
+    return setter && setter != row->kernel->function ? call_graph_label(task, link, setter)
+                                                     : row->label;
 }
 
 static Row make_row(Task *task, const Link *link, const Kernel *kernel) {
@@ -54,7 +42,7 @@ static Row make_row(Task *task, const Link *link, const Kernel *kernel) {
                   target_id_text(task, target_id_of(link->target)));
     Occupancy occupancy = occupancy_of(link->gpu->processor, kernel);
     const char *descriptor = kernel_descriptor(kernel);
-    bool has_counts = kernel->is_listed || kernel_has_record(kernel);
+    bool has_counts = kernel_is_listed(kernel) || kernel->is_recounted;
     Row row = {
         .kernel = kernel,
         .label = kernel_label(task, link, kernel),
@@ -69,10 +57,9 @@ static Row make_row(Task *task, const Link *link, const Kernel *kernel) {
         .limit = occupancy.limit,
     };
     row.set_by = setter_label(task, link, &row);
-    if (kernel->function) {
-        row.code_size = kernel->function->size;
-        row.unverified = unverified_callee(task, link, kernel->function);
-    }
+    row.code_size = kernel_code_size(kernel);
+    if (!kernel_is_proved(kernel))
+        row.unverified = call_graph_label(task, link, kernel->doubted);
     return row;
 }
 
@@ -164,7 +151,7 @@ static void add_dot_node(Task *task, const Link *link, Buffer *dot, const Functi
     buffer_printf(task, dot, "  n%u [label=\"", function->id);
     add_dot_text(task, dot, call_graph_label(task, link, function));
     const uint32_t *needs = function->needs;
-    if (function->has_record)
+    if (function->source != SOURCE_RELOCATIONS)
         buffer_printf(task, dot, "\\nown: %u VGPRs, %u AGPRs, %u SGPRs, %u stack",
                       needs[NEED_VGPRS], needs[NEED_AGPRS], needs[NEED_SGPRS], needs[NEED_STACK]);
     if (row)
@@ -174,11 +161,10 @@ static void add_dot_node(Task *task, const Link *link, Buffer *dot, const Functi
                       row->vgprs, row->agprs, row->sgprs, row->stack,
                       row->has_dynamic_stack ? "+" : "", row->lds, row->waves,
                       row->unverified ? "\\nunverified" : "");
-    const char *shape = row                                                           ? "box"
-                        : function->kind == NODE_TYPE || function->kind == NODE_TABLE ? "diamond"
-                                                                                      : "ellipse";
+    const char *shape = row ? "box" : function->kind >= NODE_TYPE ? "diamond" : "ellipse";
     buffer_printf(task, dot, "\", shape=%s%s];\n", shape,
-                  needs[NEED_UNKNOWN] ? ", style=dashed" : "");
+                  function->flags & (IS_NOT_DECODED | IS_UNDEFINED | IS_LATE) ? ", style=dashed"
+                                                                              : "");
 }
 
 // Draws what the kernels reach; without kernels, everything.

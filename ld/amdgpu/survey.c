@@ -17,23 +17,29 @@ static void survey_sections(Task *task, const FileRange *range, Gpu *finds) {
     RANGE_EACH_SECTION(section, range) {
         if (section->type == SHT_NOTE)
             VEC_PUSH(task, finds->notes, section);
-        else if (section->type == SHT_PROGBITS && !(section->flags & SHF_ALLOC) &&
-                 text_equal(section->name, ".amdgpu.info"))
+        if (section->type != SHT_PROGBITS || section->flags & SHF_ALLOC || section->is_debug)
+            continue;
+        if (text_equal(section->name, ".amdgpu.info"))
             VEC_PUSH(task, finds->infos, (InfoSections){section});
+        else if (text_equal(section->name, STACK_SIZES))
+            VEC_PUSH(task, finds->stack_sizes, section);
     }
 }
 
-static void survey_descriptor(Task *task, InputFile *file, uint32_t index, Gpu *finds) {
+bool symbol_is_whole_descriptor(const InputFile *file, uint32_t index) {
+    const ElfSymbol *raw = &file->elf_symbols[index];
+    if (!is_descriptor_symbol(raw, file_symbol_name(file, index)))
+        return false;
+    const Section *section = file_symbol_section(file, index);
+    return section && section_has_bytes(section) && section->kind == SECTION_PLAIN &&
+           section->flags & SHF_ALLOC && range_fits(raw->st_value, DESCRIPTOR_SIZE, section->size);
+}
+
+Kernel kernel_at(Task *task, InputFile *file, uint32_t index, Symbol *global) {
     Section *section = file_symbol_section(file, index);
     uint64_t offset = file->elf_symbols[index].st_value;
-    if (!section || !section_has_bytes(section) || section->kind != SECTION_PLAIN ||
-        !(section->flags & SHF_ALLOC) || !range_fits(offset, DESCRIPTOR_SIZE, section->size))
-        return;
-    Symbol *global = file_own_global(file, index);
-    if (global)
-        VEC_PUSH(task, finds->kernels,
-                 (Kernel){file, index, global, section, offset,
-                          .descriptor = section_bytes(task, section).data + offset});
+    const char *descriptor = section_bytes(task, section).data + offset;
+    return (Kernel){file, index, global, section, offset, .descriptor = descriptor};
 }
 
 // No loader finds a local descriptor, so the locals, which may be millions, are passed over.
@@ -50,71 +56,9 @@ static void survey_symbols(Task *task, const FileRange *range, Gpu *finds) {
             VEC_PUSH(task, finds->predicates, file_global(file, i));
         else if (is_object && (raw->st_shndx == SHN_UNDEF || raw->st_shndx == SHN_ABS))
             VEC_PUSH(task, finds->sectionless_objects, file_global(file, i));
-        else if (is_descriptor_symbol(raw, file_symbol_name(file, i)))
-            survey_descriptor(task, file, i, finds);
+        else if (is_object && symbol_is_whole_descriptor(file, i) && file_own_global(file, i))
+            VEC_PUSH(task, finds->kernels, kernel_at(task, file, i, file_global(file, i)));
     }
-}
-
-static int compare_places(const void *left, const void *right) {
-    const Kernel *a = *(Kernel *const *)left, *b = *(Kernel *const *)right;
-    if (a->section != b->section)
-        return compare_u64(a->section->ordinal, b->section->ordinal);
-    return compare_u64(a->offset, b->offset);
-}
-
-// A descriptor holds the distance to its kernel's code: as a relocation, or as a plain number if
-// the two are in one section. `kernels` are those of one section, sorted by offset.
-static void find_entries_in(Task *task, Kernel **kernels, size_t count) {
-    Section *section = kernels[0]->section;
-    for (size_t i = 0; i < count; i++) {
-        Kernel *kernel = kernels[i];
-        kernel->code_offset =
-            kernel->offset + load64(kernel_descriptor(kernel) + DESCRIPTOR_ENTRY_AT);
-        if (section->flags & SHF_EXECINSTR && kernel->code_offset < section->size)
-            kernel->code = section;
-    }
-    for (size_t i = 0; i < section->reloc_count; i++) {
-        const ElfReloc *raw = section_raw_reloc(section, i);
-        Kernel place = {.section = section, .offset = raw->r_offset - DESCRIPTOR_ENTRY_AT};
-        Kernel *key = &place, **match = NULL;
-        if (raw->r_type == R_AMDGPU_REL64)
-            match = (Kernel **)bsearch(&key, kernels, count, sizeof *kernels, compare_places);
-        if (!match)
-            continue;
-        Reloc reloc = section_reloc(task, section, i);
-        Referent entry = referent_of(section->file, reloc.symbol);
-        while (match > kernels && match[-1]->offset == place.offset) // Aliases.
-            match--;
-        for (; match < kernels + count && (*match)->offset == place.offset; match++) {
-            (*match)->code = entry.section;
-            (*match)->code_offset = entry.value + (uint64_t)reloc.addend - DESCRIPTOR_ENTRY_AT;
-        }
-    }
-}
-
-// The item that is a file's first kernel does all of that file's.
-static void find_entries(Task *task, void *arg, size_t item) {
-    const Gpu *gpu = arg;
-    Kernel *kernels = &gpu->kernels.items[item];
-    if (item && kernels[-1].file == kernels->file)
-        return;
-    size_t count = 1;
-    while (item + count < gpu->kernels.count && kernels[count].file == kernels->file)
-        count++;
-    Kernel **sorted = RAW_ARRAY(task, Kernel *, count);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = &kernels[i];
-    vec_sort(sorted, count, sizeof *sorted, compare_places);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && sorted[end]->section == sorted[first]->section)
-            end++;
-        find_entries_in(task, sorted + first, end - first);
-    }
-}
-
-void find_kernel_entries(Task *task, Link *link) {
-    size_t count = link->gpu->kernels.count;
-    parallel_for(task, count, 300 * count, find_entries, link->gpu);
 }
 
 static void survey_batch(Task *task, void *arg, size_t batch) {
@@ -141,6 +85,7 @@ static void join_finds(Task *task, Gpu *gpu, const Gpu *finds, size_t count) {
     for (size_t i = 0; i < count; i++) {
         APPEND_ALL(task, gpu->kernels, finds[i].kernels);
         APPEND_ALL(task, gpu->notes, finds[i].notes);
+        APPEND_ALL(task, gpu->stack_sizes, finds[i].stack_sizes);
         APPEND_ALL(task, gpu->infos, finds[i].infos);
         APPEND_ALL(task, gpu->predicates, finds[i].predicates);
         APPEND_ALL(task, gpu->sectionless_objects, finds[i].sectionless_objects);

@@ -16,7 +16,7 @@ static bool is_wave64(const Gpu *gpu, const Kernel *kernel) {
 static bool has_both_sizes(const Gpu *gpu) {
     bool has_size[2] = {0};
     VEC_EACH (kernel, gpu->kernels)
-        if (kernel_has_record(kernel))
+        if (kernel_source(kernel) == SOURCE_RECORD)
             has_size[is_wave64(gpu, kernel)] = true;
     return has_size[0] && has_size[1];
 }
@@ -43,7 +43,7 @@ static void visit_callees(Task *task, const Link *link, const Kernel *kernel, Ca
     while (todo->count) {
         uint32_t id = todo->items[--todo->count];
         const Function *function = graph->functions.items[id];
-        if (!function->has_record || callers[id].by_size[size])
+        if (function->source != SOURCE_RECORD || callers[id].by_size[size])
             continue;
         callers[id].by_size[size] = kernel;
         if (callers[id].by_size[!size])
@@ -61,6 +61,6 @@ void check_wave_sizes(Task *task, Link *link) {
     Callers *callers = NEW_ARRAY(task, Callers, gpu->graph->functions.count);
     IndexVec todo = {0};
     VEC_EACH (kernel, gpu->kernels)
-        if (kernel_has_record(kernel))
+        if (kernel_source(kernel) == SOURCE_RECORD)
             visit_callees(task, link, kernel, callers, &todo);
 }

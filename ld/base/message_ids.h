@@ -37,6 +37,8 @@ typedef enum {
     X(BAD_TEXT, "bad-text", ERROR, "A text input is not UTF-8") \
     X(BARRIER_OVERFLOW, "barrier-overflow", ERROR, \
       "A kernel needs more named barriers than the processor has") \
+    X(BUDGET_EXCEEDED, "budget-exceeded", WARNING, \
+      "amdgpu-inspect --check: a kernel's callees need more than its descriptor grants") \
     X(BUNDLE_TARGET, "bundle-target", WARNING, \
       "An offload bundle has no one entry for the target") \
     X(CALL_GRAPH, "call-graph", TEXT, "The text of --call-graph") \
@@ -60,6 +62,8 @@ typedef enum {
     X(FIXED_ADDRESS, "fixed-address", WARNING, \
       "The output has kernels but is linked for a fixed address") \
     X(FOREIGN_INPUT, "foreign-input", ERROR, "An input is not for AMDGPU, or is no object") \
+    X(FOREIGN_LDS, "foreign-lds", WARNING, \
+      "A kernel calls a function whose LDS was laid out for another unit's kernels") \
     X(GC_SECTIONS, "gc-sections", TEXT, "The text of --print-gc-sections") \
     X(GOT_BELOW_CODE, "got-below-code", ERROR, "The code cannot reach a GOT that lies below it") \
     X(GOT_SECTION_SYMBOL, "got-section-symbol", WARNING, \
@@ -78,6 +82,8 @@ typedef enum {
     X(KEEP_UNIQUE, "keep-unique", WARNING, "--keep-unique names no symbol") \
     X(KERNEL_REPORT, "kernel-report", TEXT, "The text of --kernel-report") \
     X(LDS_OVERFLOW, "lds-overflow", ERROR, "A kernel needs more LDS than the processor has") \
+    X(LINKED_INPUT, "linked-input", ADVICE, \
+      "An input is a linked code object, whose kernels do not go into the output") \
     X(LTO_FAILED, "lto-failed", WARNING, "LLVM failed to compile the bitcode") \
     X(LTO_NO_PROCESSOR, "lto-no-processor", WARNING, "The bitcode was compiled for no processor") \
     X(LTO_UNAVAILABLE, "lto-unavailable", ERROR, \
@@ -111,6 +117,8 @@ typedef enum {
     X(NO_BITCODE, "no-bitcode", WARNING, "An LTO option has no bitcode to work on") \
     X(NO_ENTRY, "no-entry", WARNING, "The entry symbol is not defined") \
     X(NO_INPUT, "no-input", ERROR, "There is no input file") \
+    X(NO_METADATA, "no-metadata", ADVICE, \
+      "The output has kernels but no metadata at all") \
     X(OPEN_PREDICATE, "open-predicate", ERROR, "The target does not settle a feature predicate") \
     X(ORPHAN_SECTION, "orphan-section", WARNING, \
       "Under --orphan-handling, no script rule places a section") \
@@ -183,6 +191,8 @@ typedef enum {
     X(UNKNOWN_WARNING, "unknown-warning", ADVICE, "--no-warn= names no warning") \
     X(UNLOADED_KERNEL, "unloaded-kernel", WARNING, \
       "A kernel's code or descriptor is in a section that is not loaded") \
+    X(UNPROVED_BUDGET, "unproved-budget", ADVICE, \
+      "A kernel's registers or stack could not be proved") \
     X(UNRECORDED_POINTER, "unrecorded-pointer", WARNING, \
       "An indirect call may reach a function that no budget counts") \
     X(UNSIZED_LDS, "unsized-lds", WARNING, "A kernel uses LDS that its size does not allow for") \

@@ -28,6 +28,8 @@ static const OptionWord codecs[] = {
 static const OptionWord colors[] = {
     {"auto", CHOICE_DEFAULT}, {"always", CHOICE_YES}, {"never", CHOICE_NO}, {0}};
 static const OptionWord flavors[] = {{"gnu"}, {0}};
+static const OptionWord budget_modes[] = {
+    {"prove", BUDGETS_PROVE}, {"keep", BUDGETS_KEEP}, {"require", BUDGETS_REQUIRE}, {0}};
 static const OptionWord foldings[] = {
     {"none", ICF_NONE}, {"safe", ICF_SAFE}, {"all", ICF_ALL}, {0}};
 static const OptionWord hash_styles[] = {
@@ -101,6 +103,8 @@ static const Option options[] = {
     {"b", ALIAS("format")},
     {"be8", .action = DO_HOST_LINK},
     {"branch-to-branch", IGNORE},
+    {"budgets", "=MODE", TOPIC_OUTPUT, "Work out kernels' registers and stack from their code",
+     CHOOSE(budgets, budget_modes)},
     {"build-id", "[=KIND]", TOPIC_OUTPUT,
      "Add a build id: sha1 (default), fast, md5, 0xHEX or none", DO_BUILD_ID, .words = build_ids},
     {"call-graph", "=FILE", TOPIC_REPORTS, "Write the call graph for Graphviz",

@@ -66,13 +66,17 @@ static const Pass passes[] = {
     {"fold sections", fold_sections, FINAL_ONLY},
     {"merge frames", merge_frames, FINAL_ONLY},
     {"find kernel entries", find_kernel_entries, FINAL_ONLY},
-    {"read resource records", read_resource_records, FINAL_ONLY},
+    {"read metadata", read_metadata}, // After marking: only live kernels are listed.
     {"find functions", find_functions, FINAL_ONLY},
+    {"read resource records", read_resource_records, FINAL_ONLY},
+    {"decode functions", decode_functions, FINAL_ONLY}, // Those that have no record.
+    {"follow pointers", follow_pointers, FINAL_ONLY},
     {"infer calls", infer_calls, FINAL_ONLY},
     {"condense call graph", condense_call_graph, FINAL_ONLY},
     {"check wave sizes", check_wave_sizes, FINAL_ONLY},
     {"lay out LDS", lay_out_lds, FINAL_ONLY}, // After marking: dead code takes no LDS.
     {"propagate resources", propagate_resources, FINAL_ONLY},
+    {"set budgets", set_budgets, FINAL_ONLY},
     {"merge metadata", merge_metadata},
     {"prune resource records", prune_info, PARTIAL_ONLY},
     {"gather sections", gather_sections},

@@ -54,6 +54,7 @@ typedef enum { STRIP_NONE, STRIP_DEBUG, STRIP_ALL } Strip;
 typedef enum { DISCARD_DEFAULT, DISCARD_NONE, DISCARD_TEMPORARY, DISCARD_ALL } Discard;
 typedef enum { HASH_BOTH, HASH_SYSV, HASH_GNU } HashStyle;
 typedef enum { ICF_NONE, ICF_SAFE, ICF_ALL } Icf;
+typedef enum { BUDGETS_PROVE, BUDGETS_KEEP, BUDGETS_REQUIRE } Budgets;
 typedef enum { BUILD_ID_NONE, BUILD_ID_FAST, BUILD_ID_MD5, BUILD_ID_SHA1, BUILD_ID_HEX } BuildId;
 typedef enum { SEPARATE_NONE, SEPARATE_CODE, SEPARATE_LOADABLE } Separate;
 typedef enum {
@@ -108,6 +109,7 @@ typedef struct {
     bool keep_text_section_prefix;
     OptionalNumber optimize; // 0 merges nothing, 1 is the default, 2 also merges string tails.
     Icf icf;
+    Budgets budgets;
     TextVec keep_unique;
     SortKey sort_section;
     const char *symbol_ordering_file;

@@ -113,3 +113,18 @@ void descriptor_set(char *descriptor, DescriptorField field, uint64_t value) {
 unsigned descriptor_wave_size(const char *descriptor, const Processor *processor) {
     return descriptor_has(processor, KD_WAVE32) && descriptor_get(descriptor, KD_WAVE32) ? 32 : 64;
 }
+
+uint32_t descriptor_vgprs(const char *descriptor, const Processor *processor) {
+    return (descriptor_get(descriptor, KD_VGPR_BLOCKS) + 1) *
+           processor_vgpr_granule(processor, descriptor_wave_size(descriptor, processor));
+}
+
+bool descriptor_is_cu_mode(const char *descriptor, const Processor *processor) {
+    return descriptor_has(processor, KD_WGP_MODE) && !descriptor_get(descriptor, KD_WGP_MODE);
+}
+
+uint32_t descriptor_max_lds(const char *descriptor, const Processor *processor) {
+    bool is_half = processor_has(processor, TRAIT_WHOLE_WGP_LDS) &&
+                   descriptor_is_cu_mode(descriptor, processor);
+    return processor->design->max_lds / (is_half ? 2U : 1U);
+}

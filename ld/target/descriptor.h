@@ -9,6 +9,8 @@ enum {
     DESCRIPTOR_ALIGN = 64,
     DESCRIPTOR_ENTRY_AT = 16, // 64 bits: the kernel's address minus the descriptor's.
     KERNEL_ENTRY_ALIGN = 256,
+    ACCUM_GRANULE = 4,   // The unit of KD_ACCUM_OFFSET.
+    BARRIER_GRANULE = 4, // The unit of KD_NAMED_BARRIER_BLOCKS.
 };
 
 #define DESCRIPTOR_SUFFIX ".kd"
@@ -98,3 +100,9 @@ uint32_t descriptor_get(const char *descriptor, DescriptorField field);
 void descriptor_set(char *descriptor, DescriptorField field, uint64_t value);
 
 unsigned descriptor_wave_size(const char *descriptor, const Processor *processor);
+// As allocated, with the AGPRs where the two share a register file.
+uint32_t descriptor_vgprs(const char *descriptor, const Processor *processor);
+// Whether a work-group stays on one CU, with two SIMDs, where it could have a WGP with four.
+bool descriptor_is_cu_mode(const char *descriptor, const Processor *processor);
+// The most LDS that a work-group of this kernel can have.
+uint32_t descriptor_max_lds(const char *descriptor, const Processor *processor);

@@ -25,9 +25,9 @@ enum {
     GCN_FIXED = GCN | TRAIT_FIXED_SGPRS,
     GCN_XNACK = GCN | TRAIT_XNACK,
     RDNA_XNACK = RDNA | TRAIT_XNACK,
-    DATACENTER = TRAIT_WAVE32 | TRAIT_XNACK | TRAIT_SRAMECC | TRAIT_ARCHITECTED_SCRATCH |
-                 TRAIT_KERNARG_PRELOAD | TRAIT_NAMED_BARRIERS,
-    WAVE32_WGP = RDNA3 & ~TRAIT_WAVE64,
+    DATACENTER = TRAIT_WAVE32 | TRAIT_XNACK | TRAIT_FIXED_XNACK | TRAIT_SRAMECC |
+                 TRAIT_ARCHITECTED_SCRATCH | TRAIT_KERNARG_PRELOAD | TRAIT_NAMED_BARRIERS,
+    WAVE32_WGP = (RDNA3 & ~TRAIT_WAVE64) | TRAIT_NAMED_BARRIERS | TRAIT_WHOLE_WGP_LDS,
 };
 
 // The largest value of the scratch ring's wave size field, times its unit.
@@ -54,7 +54,7 @@ static const Design
     gfx117      = {GFX11_7, RDNA3,      256,  106, 8, 1024, 16, 16, 65536,  512,  SCRATCH_11, 384, S_CODE_END},
     gfx12       = {GFX12,   RDNA3,      256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_12, 384, S_CODE_END},
     gfx125      = {GFX12_5, DATACENTER, 1024, 106, 16, 1024, 16, 16, 327680, 2048, SCRATCH_12, 384, S_CODE_END},
-    gfx13       = {GFX13,   WAVE32_WGP, 256,  106, 8, 1536, 24, 16, 65536,  512,  SCRATCH_12, 384, S_CODE_END};
+    gfx13       = {GFX13,   WAVE32_WGP, 256,  106, 8, 1024, 16, 16, 196608, 512,  SCRATCH_12, 384, S_CODE_END};
 // clang-format on
 
 static const Processor processors[] = {
@@ -110,6 +110,7 @@ static const Processor processors[] = {
     {"gfx1200", 0x48, FAMILY_12, &gfx12},
     {"gfx1201", 0x4e, FAMILY_12, &gfx12},
     {"gfx1250", 0x49, FAMILY_12_5, &gfx125},
+    {"gfx1250-strict", 0xeb, 0, &gfx125},
     {"gfx1251", 0x5a, FAMILY_12_5, &gfx125},
     {"gfx1310", 0x50, FAMILY_13, &gfx13},
     {"gfx9-generic", FAMILY_9, FAMILY_9, &gfx9},
@@ -198,6 +199,16 @@ uint64_t processor_sgpr_blocks(const Processor *processor, uint64_t sgprs) {
     if (processor_has(processor, TRAIT_FIXED_SGPRS))
         sgprs = processor->design->max_sgprs;
     return granules(sgprs, SGPR_GRANULE) - 1;
+}
+
+unsigned processor_vgprs_for_workgroup(const Processor *processor, unsigned wave_size,
+                                       unsigned work_items) {
+    enum { SIMDS = 4 };
+    const Design *design = processor->design;
+    uint64_t waves = granules(work_items, SIMDS * wave_size);
+    uint64_t steps = design->simd_vgprs / design->vgpr_step / waves;
+    return (unsigned)min_u64(design->max_vgprs,
+                             steps * design->vgpr_step / wave_scale(processor, wave_size));
 }
 
 unsigned processor_waves_by_vgprs(const Processor *processor, unsigned wave_size, uint64_t vgprs) {

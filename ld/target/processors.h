@@ -31,6 +31,8 @@ enum {
     TRAIT_KERNARG_PRELOAD = 1 << 8,
     TRAIT_WGP_MODE = 1 << 9, // A kernel chooses between a whole WGP and one CU.
     TRAIT_NAMED_BARRIERS = 1 << 10,
+    TRAIT_FIXED_XNACK = 1 << 11,   // e_flags says "any", and a target id cannot say otherwise.
+    TRAIT_WHOLE_WGP_LDS = 1 << 12, // max_lds is all of a WGP's, so one CU has half of it.
 };
 
 // What processors of one design share. VGPR figures are for the default wave size.
@@ -88,6 +90,13 @@ unsigned processor_number(const Processor *processor);
 
 // VGPRs and AGPRs as the one number that a wave is allocated.
 uint64_t processor_total_vgprs(const Processor *processor, uint64_t vgprs, uint64_t agprs);
+// How many VGPRs code can name.
+static inline unsigned processor_nameable_vgprs(const Processor *processor) {
+    return processor->design->max_vgprs / (processor_has(processor, TRAIT_UNIFIED_VGPRS) ? 2U : 1U);
+}
+// The most VGPRs, with AGPRs, that leave room on four SIMDs for a work-group of that size.
+unsigned processor_vgprs_for_workgroup(const Processor *processor, unsigned wave_size,
+                                       unsigned work_items);
 // The SGPRs that the hardware takes above those that the code names.
 unsigned processor_extra_sgprs(const Processor *processor, bool vcc, bool flat_scratch, bool xnack);
 

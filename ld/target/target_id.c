@@ -59,6 +59,9 @@ static const char *parse_mode(Task *task, Str part, const Processor *processor, 
             continue;
         if (id->modes[mode] == SETTING_UNSUPPORTED)
             return text_printf(task, "%s has no %s mode", processor->name, modes[mode].name);
+        if (mode == MODE_XNACK && processor_has(processor, TRAIT_FIXED_XNACK))
+            return text_printf(task, "%s has no choice of xnack mode; leave it out",
+                               processor->name);
         if (id->modes[mode] != SETTING_ANY)
             return text_printf(task, "%s is given twice", modes[mode].name);
         id->modes[mode] = is_on ? SETTING_ON : SETTING_OFF;
@@ -150,7 +153,7 @@ bool target_may_use_xnack(Target target) {
 
 bool target_needs_got_above_code(Target target) {
     const Processor *processor = target_processor(target);
-    return processor && processor_generation(processor) == GFX12_5;
+    return processor && processor_generation(processor) >= GFX12_5;
 }
 
 const char *target_os_name(uint8_t os_abi) {

@@ -48,7 +48,7 @@ bool target_has_settings(Target target);
 const Processor *target_processor(Target target);
 // Whether code must leave SGPRs for the xnack mask.
 bool target_may_use_xnack(Target target);
-// On gfx125x, code adds the offset of a GOT slot as an unsigned 32-bit literal.
+// On gfx125x and gfx13, code adds the offset of a GOT slot as an unsigned 32-bit literal.
 bool target_needs_got_above_code(Target target);
 
 // The OS as in a triple: "amdhsa", "amdpal", "mesa3d" or "unknown". Null for any other value.

@@ -69,6 +69,23 @@ TASK_TEST(many_kernels_share_a_deep_chain) {
         assert_int_equal(ends[i], 65 + i % 7);
 }
 
+// Each variable has a function of its own, and one indirect call leads to them all. A step for each
+// variable and kernel would be ten billion.
+TASK_TEST(many_kernels_reach_many_variables_through_one_call) {
+    enum { MANY = 100000, POINTER = MANY };
+    Program program = {MANY + 1, MANY};
+    for (uint32_t i = 0; i < MANY; i++) {
+        VEC_PUSH(task, program.callers, (Edge){i, POINTER});
+        VEC_PUSH(task, program.callers, (Edge){POINTER, POINTER + 1 + i});
+        add_slot(task, &program, 2, 1, i);
+    }
+    uint64_t *ends = pack(task, &program);
+    for (uint32_t i = 0; i < MANY; i++) {
+        assert_int_equal(program.slots.items[i].offset, 2 * i);
+        assert_int_equal(ends[i], 2 * MANY);
+    }
+}
+
 static void check_kernel(Task *task, const Program *program, const Graph *callees, uint32_t kernel,
                          uint64_t end) {
     const bool *is_reached = graph_reach(task, callees, program->function_count + kernel);
@@ -116,6 +133,7 @@ int main(void) {
         cmocka_unit_test(the_shared_variable_goes_first_and_the_rest_overlap),
         cmocka_unit_test(dynamic_variables_tie_kernels_to_one_size),
         cmocka_unit_test(many_kernels_share_a_deep_chain),
+        cmocka_unit_test(many_kernels_reach_many_variables_through_one_call),
         cmocka_unit_test(no_kernel_has_two_variables_in_one_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

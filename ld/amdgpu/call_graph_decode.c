@@ -1,0 +1,390 @@
+// Puts into the call graph what machine code says of functions without records.
+//
+// The work starts at the kernels whose callees the compiler guessed, and at the ordinary callees of
+// functions with records, and goes in rounds: the functions that are waiting are decoded in
+// parallel, and then one thread makes nodes and edges of their calls, in a fixed order. New callees
+// wait for the next round. So each function is decoded once, and only if a budget depends on it.
+#include "amdgpu/call_graph_decode.h"
+
+#include "amdgpu/code_object.h"
+#include "amdgpu/scan_cache.h"
+
+enum {
+    GCC_LINK_REGISTER = 18,
+    FUNCTIONS_PER_ROUND = 1024,
+    MAX_BATCHES = 32,
+    BYTES_PER_BATCH = 8192, // At the least, on average.
+    LARGEST_WORKGROUP = 1024,
+    // Code with very many entry points could be read over and over. A round starts only while the
+    // bytes read so far are within this factor of all the code.
+    MAX_REREADING = 64,
+};
+
+// A CodeAddress after resolution.
+typedef struct {
+    enum { TO_NOTHING, TO_PLACE, TO_SYMBOL, TO_POINTER } kind;
+    uint32_t symbol; // With TO_SYMBOL: one of the referring file that is in no section of an input.
+    CodePlace place;
+    bool is_by_name; // Through a global symbol.
+} Destination;
+
+typedef struct {
+    Function *caller;
+    uint8_t kind;    // As in Destination,
+    uint32_t symbol; // and likewise.
+    NodeKey callee;  // With TO_PLACE.
+    CallSite site;
+    uint8_t link;
+} ResolvedCall;
+
+// A function to decode, and then what it adds to the graph beyond its own needs.
+typedef struct {
+    Function *function;
+    const FunctionNeeds *scan; // Null if there is nothing to add.
+} Decoding;
+
+// Memory that one batch after another uses.
+typedef struct {
+    Scanner *scanner;
+    VEC(uint64_t) reloc_offsets;
+    VEC(ResolvedCall) calls; // Of its jobs in this round, in order.
+    uint64_t bytes_read;     // Likewise.
+} Workspace;
+
+struct Decoder {
+    const Link *link;
+    CallGraph *graph;
+    ScanCache *cache;
+    unsigned wave_size;
+    VEC(Decoding) jobs; // In order of discovery.
+    size_t done;        // Those before it are decoded, and those from it on wait.
+    size_t round_size, batch_count;
+    Workspace *workspaces; // By batch.
+    size_t taken_done;     // The jobs whose taken addresses have been handed out.
+    uint64_t bytes_read, byte_limit;
+};
+
+// In a finished code object, a call through the GOT is as direct as it was in its object.
+static Destination resolve_finished(const CodeObject *finished, const Section *section,
+                                    CodeAddress address) {
+    uint64_t at = code_object_address(section) + (uint64_t)address.offset;
+    CodePlace place = code_object_place(finished, at);
+    if (place.section && text_equal(place.section->name, ".got"))
+        place = code_object_pointer_at(finished, at);
+    else if (address.is_loaded)
+        return (Destination){TO_POINTER, .place = place};
+    return (Destination){place.section ? TO_PLACE : TO_NOTHING, .place = place};
+}
+
+// With TO_POINTER, the place is where the pointer is stored. A PC-relative address that the scan
+// lost track of has no offset, and its addend holds the way from s_getpc; it takes just its symbol.
+static Destination resolve(Task *task, const Decoder *decoder, const RelocRange *relocs,
+                           CodeAddress address, bool is_taken) {
+    const Section *section = relocs->section;
+    if (decoder->link->gpu->finished)
+        return resolve_finished(decoder->link->gpu->finished, section, address);
+    Destination target = {address.is_loaded ? TO_POINTER : TO_PLACE,
+                          .place = {section, (uint64_t)address.offset}};
+    if (address.relocation == NO_RELOCATION)
+        return target;
+    Reloc reloc = section_reloc(task, section, reloc_range_at(relocs, address.relocation));
+    Referent referent = referent_of(section->file, reloc.symbol);
+    target.is_by_name = referent.global;
+    target.place = (CodePlace){referent.section, referent.value};
+    if (reloc.row->form == AMDGPU_RELOC_GOTREL)
+        target.kind = TO_PLACE;
+    else if (referent.is_section || !is_taken || address.offset ||
+             reloc.row->form != AMDGPU_RELOC_PCREL)
+        target.place.offset += (uint64_t)reloc.addend + (uint64_t)address.offset;
+    if (section_is_input(referent.section) && !(referent.global && symbol_is_late(referent.global)))
+        return target;
+    return (Destination){target.kind == TO_PLACE ? TO_SYMBOL : TO_POINTER, reloc.symbol};
+}
+
+static RelocRange relocs_of(Task *task, const Decoder *decoder, const Function *function) {
+    return reloc_range(task, decoder->graph->reloc_orders, function->place.section,
+                       function->place.offset, function->end);
+}
+
+static bool uses_lds_table(Task *task, const Decoder *decoder, const Decoding *job,
+                           const RelocRange *relocs) {
+    const Section *section = job->function->place.section;
+    const CodeIndex *index = call_graph_index(decoder->graph, section);
+    for (size_t i = 0; (index->lds_tables[0] || index->lds_tables[1]) && i < job->scan->taken.count;
+         i++) {
+        CodePlace place = resolve(task, decoder, relocs, job->scan->taken.items[i], true).place;
+        if (place.section && place.section->file == section->file &&
+            code_index_is_lds_table(index, place))
+            return true;
+    }
+    return false;
+}
+
+static void add_taken(Task *task, const Decoder *decoder, const Decoding *job,
+                      CodePlaceVec *taken) {
+    const Function *function = job->function;
+    if (!job->scan || !job->scan->taken.count)
+        return;
+    RelocRange relocs = relocs_of(task, decoder, function);
+    for (size_t i = 0; i < job->scan->taken.count; i++) {
+        Destination target = resolve(task, decoder, &relocs, job->scan->taken.items[i], true);
+        CodePlace place = target.place;
+        // An address inside the function itself is one of its own labels.
+        bool is_inside = place.section == function->place.section && function->is_sized &&
+                         place.offset > function->place.offset && place.offset < function->end;
+        if (target.kind == TO_PLACE && !is_inside && section_is_code(place.section))
+            VEC_PUSH(task, *taken, place);
+    }
+}
+
+// The compiler built the function to fit the largest work-group. So if the registers that it names
+// do fit, those behind an index do too.
+static uint32_t indexed_vgprs(const Decoder *decoder, const FunctionNeeds *scan) {
+    const Processor *processor = decoder->link->gpu->processor;
+    uint64_t most = processor_vgprs_for_workgroup(processor, decoder->wave_size, LARGEST_WORKGROUP);
+    if (processor_has(processor, TRAIT_UNIFIED_VGPRS))
+        most -= min_u64(most, align_up(scan->named.agprs, 4));
+    if (scan->named.vgprs > most)
+        most = processor_nameable_vgprs(processor);
+    return (uint32_t)min_u64(scan->indexed.vgprs, most);
+}
+
+static void take_needs(const Decoder *decoder, Function *function, const FunctionNeeds *scan) {
+    uint32_t *needs = function->needs;
+    needs[NEED_VGPRS] = scan->named.vgprs;
+    needs[NEED_AGPRS] = scan->named.agprs;
+    needs[NEED_SGPRS] = scan->named.sgprs;
+    needs[NEED_STACK] = scan->frame;
+    // A kernel's descriptor allows for its own indexing.
+    if (!function->is_kernel && scan->indexed.vgprs > scan->named.vgprs)
+        needs[NEED_INDEXED_VGPRS] = indexed_vgprs(decoder, scan);
+    if (!function->is_kernel && scan->indexed.sgprs > scan->named.sgprs)
+        needs[NEED_INDEXED_SGPRS] = (uint32_t)min_u64(
+            scan->indexed.sgprs, decoder->link->gpu->processor->design->max_sgprs);
+    if (function->stated_frame)
+        needs[NEED_STACK] = (uint32_t)max_u64(scan->frame, function->stated_frame - 1);
+
+    unsigned flags = USES_VCC | USES_FLAT_SCRATCH; // Their use is not decoded.
+    flags |= scan->wave_size == 32 ? IS_WAVE32 : scan->wave_size == 64 ? IS_WAVE64 : 0;
+    flags |= scan->fault ? IS_UNREADABLE : 0;
+    flags |= scan->frame_kind == FRAME_DYNAMIC ? USES_DYNAMIC_STACK : 0;
+    if (scan->frame_kind == FRAME_ESCAPES && !function->stated_frame)
+        flags |= HAS_UNKNOWN_FRAME;
+    function->flags |= (uint16_t)flags;
+    function->fault = (uint8_t)scan->fault;
+    function->fault_at = scan->fault_at;
+}
+
+// A kernel's own calls show its convention. GCC and some hand-written code keep the stack pointer
+// elsewhere, and use s32 as any other register.
+static void take_convention(Function *kernel, const FunctionNeeds *scan) {
+    bool is_llvm = true, has_call = false;
+    VEC_EACH (call, scan->calls) {
+        if (call->is_tail)
+            continue;
+        has_call = true;
+        is_llvm &= call->link == LINK_REGISTER;
+        kernel->is_gcc_kernel |= call->link == GCC_LINK_REGISTER;
+    }
+    kernel->sets_up_stack = has_call && is_llvm && scan->frame_kind != FRAME_UNSET;
+    if (!kernel->sets_up_stack) {
+        kernel->needs[NEED_STACK] = 0;
+        kernel->flags &= (uint16_t)~(USES_DYNAMIC_STACK | HAS_UNKNOWN_FRAME);
+    }
+}
+
+static void give_up(Function *function, ScanFault fault) {
+    function->flags |= IS_UNREADABLE;
+    function->fault = (uint8_t)fault;
+    function->fault_at = function->place.offset;
+}
+
+static const FunctionNeeds *scan_function(Task *task, const Decoder *decoder, Workspace *workspace,
+                                          const Function *function, const RelocRange *relocs) {
+    const Section *section = function->place.section;
+    size_t count = relocs->end - relocs->first;
+    VEC_RESERVE(task, workspace->reloc_offsets, count + 1);
+    for (size_t i = 0; i < count; i++)
+        workspace->reloc_offsets.items[i] =
+            section_raw_reloc(section, reloc_range_at(relocs, i))->r_offset;
+    FunctionCode code = {
+        .processor = decoder->link->gpu->processor,
+        .code = section_bytes(task, section),
+        .entry = function->place.offset,
+        .end = function->end,
+        .is_sized = function->is_sized,
+        .is_kernel = function->is_kernel,
+        .wave_size = (uint8_t)decoder->wave_size,
+        .link = function->link,
+        .relocations = workspace->reloc_offsets.items,
+        .relocation_count = count,
+    };
+    return scan_cache_scan(task, decoder->cache, workspace->scanner, &code);
+}
+
+static void decode_function(Task *task, const Decoder *decoder, Workspace *workspace,
+                            Decoding *job) {
+    Function *function = job->function;
+    const Section *section = function->place.section;
+    if (!section_is_code(section) || !section_has_bytes(section) ||
+        section->kind != SECTION_PLAIN || function->place.offset >= function->end) {
+        give_up(function, SCAN_LEAVES_CODE);
+        return;
+    }
+    if (decoder->bytes_read > decoder->byte_limit) {
+        give_up(function, SCAN_TOO_COMPLEX);
+        return;
+    }
+    RelocRange relocs = relocs_of(task, decoder, function);
+    const FunctionNeeds *scan = job->scan =
+        scan_function(task, decoder, workspace, function, &relocs);
+    workspace->bytes_read += scan->size + relocs.end - relocs.first;
+    take_needs(decoder, function, scan);
+    if (!function->name) // A label, which ends with the last instruction that it leads to.
+        function->end = function->place.offset + scan->size;
+    if (function->is_kernel)
+        take_convention(function, scan);
+    if (uses_lds_table(task, decoder, job, &relocs))
+        function->flags |= USES_LDS_TABLE;
+    if (function->is_gcc_kernel)
+        return;
+    bool counts_stack = !function->is_kernel || function->sets_up_stack;
+    bool is_joined = call_graph_index(decoder->graph, section)->is_joined;
+    VEC_EACH (call, scan->calls) {
+        Destination target = call->is_indirect
+                                 ? (Destination){TO_POINTER}
+                                 : resolve(task, decoder, &relocs, call->target, false);
+        ResolvedCall resolved = {function, (uint8_t)target.kind, target.symbol, .link = call->link};
+        if (target.kind == TO_PLACE)
+            resolved.callee = call_graph_locate(decoder->graph, target.place);
+        resolved.site = (CallSite){counts_stack ? call->stack : 0,
+                                   is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
+        VEC_PUSH(task, workspace->calls, resolved);
+    }
+}
+
+// Most functions are small, and lie all over the inputs, so the time goes into waiting for memory.
+static void prefetch_jobs(const Decoding *jobs, size_t count) {
+    enum { AHEAD = 2, MOST_BYTES = 768 };
+    if (count <= 2 * AHEAD)
+        return;
+    prefetch(jobs[2 * AHEAD].function->place.section);
+    const Function *function = jobs[AHEAD].function;
+    const Section *section = function->place.section;
+    const char *bytes = section->bytes_if_loaded;
+    prefetch(section->relocs);
+    for (uint64_t at = function->place.offset;
+         bytes && at < function->end && at - function->place.offset < MOST_BYTES; at += CACHE_LINE)
+        prefetch(bytes + at);
+}
+
+static void decode_batch(Task *task, void *arg, size_t batch) {
+    Decoder *decoder = arg;
+    Workspace *workspace = &decoder->workspaces[batch];
+    if (!workspace->scanner)
+        workspace->scanner = scanner_new(task);
+    workspace->calls.count = 0;
+    workspace->bytes_read = 0;
+    Decoding *jobs = decoder->jobs.items + decoder->done;
+    size_t end = decoder->round_size * (batch + 1) / decoder->batch_count;
+    for (size_t i = decoder->round_size * batch / decoder->batch_count; i < end; i++) {
+        prefetch_jobs(&jobs[i], end - i);
+        decode_function(task, decoder, workspace, &jobs[i]);
+    }
+}
+
+void decoder_request(Task *task, Decoder *decoder, Function *function, unsigned link) {
+    if (!function || function->kind != NODE_CODE || function->source != SOURCE_RELOCATIONS)
+        return;
+    function->source = SOURCE_CODE;
+    function->link = (uint8_t)link;
+    VEC_PUSH(task, decoder->jobs, (Decoding){function});
+}
+
+static void add_call(Task *task, Decoder *decoder, const ResolvedCall *call) {
+    Function *caller = call->caller;
+    CallGraph *graph = decoder->graph;
+    Function *callee = NULL;
+    if (call->kind == TO_PLACE)
+        callee = call_graph_node(task, graph, &call->callee);
+    else if (call->kind == TO_SYMBOL)
+        callee = call_graph_callee(task, decoder->link, caller->file, call->symbol, 0);
+    else if (call->kind == TO_POINTER)
+        callee = call_graph_any_pointer(task, graph);
+    call_graph_add_call(task, graph, caller, callee, call->site);
+    decoder_request(task, decoder, callee, call->link);
+}
+
+// Decodes the waiting functions and all that they call. Where the stack is a buffer, the stack
+// pointer counts the bytes of a whole wave, so frames depend on `wave_size`.
+static void decode_waiting(Task *task, Decoder *decoder, unsigned wave_size) {
+    decoder->wave_size = wave_size;
+    while (decoder->done < decoder->jobs.count) {
+        size_t count = min_u64(decoder->jobs.count - decoder->done, FUNCTIONS_PER_ROUND);
+        uint64_t size = 0;
+        for (size_t i = 0; i < count; i++) {
+            const Function *function = decoder->jobs.items[decoder->done + i].function;
+            size += function->end - min_u64(function->place.offset, function->end);
+        }
+        decoder->round_size = count;
+        decoder->batch_count = min_u64(min_u64(count, MAX_BATCHES), size / BYTES_PER_BATCH + 1);
+        parallel_for(task, decoder->batch_count, 300 * count + 5 * size, decode_batch, decoder);
+        decoder->done += count;
+        for (size_t batch = 0; batch < decoder->batch_count; batch++) {
+            decoder->bytes_read += decoder->workspaces[batch].bytes_read;
+            VEC_EACH (call, decoder->workspaces[batch].calls)
+                add_call(task, decoder, call);
+        }
+    }
+}
+
+void decoder_run(Task *task, Decoder *decoder, CodePlaceVec *taken) {
+    decode_waiting(task, decoder, decoder->wave_size);
+    for (; decoder->taken_done < decoder->jobs.count; decoder->taken_done++)
+        add_taken(task, decoder, &decoder->jobs.items[decoder->taken_done], taken);
+}
+
+static Decoder *start_decoder(Task *task, const Link *link) {
+    CallGraph *graph = link->gpu->graph;
+    Decoder *decoder = NEW(task, Decoder);
+    *decoder = (Decoder){link, graph};
+    size_t function_count = 0;
+    VEC_EACH (it, link->objects) {
+        const InputFile *file = *it;
+        decoder->byte_limit += MAX_REREADING * (uint64_t)file->bytes.size;
+        if (file->kind == FILE_OBJECT)
+            function_count += graph->indexes[file->ordinal].first_start[file->section_count];
+    }
+    decoder->cache = scan_cache_new(task, function_count);
+    decoder->workspaces = NEW_ARRAY(task, Workspace, MAX_BATCHES);
+    return decoder;
+}
+
+void decode_functions(Task *task, Link *link) {
+    const Gpu *gpu = link->gpu;
+    CallGraph *graph = gpu->graph;
+    if (!graph || !graph->may_decode)
+        return;
+    Decoder *decoder = graph->decoder = start_decoder(task, link);
+    size_t recorded_calls = graph->calls.count;
+
+    // Wave32 goes first, since a function that both sizes reach then gets the larger frame.
+    unsigned smallest = 64;
+    for (unsigned wave_size = 32; wave_size <= 64; wave_size *= 2) {
+        VEC_EACH (kernel, gpu->kernels) {
+            if (!kernel->function ||
+                descriptor_wave_size(kernel_descriptor(kernel), gpu->processor) != wave_size)
+                continue;
+            smallest = (unsigned)min_u64(smallest, wave_size);
+            kernel->function->is_gcc_kernel |= kernel->is_by_gcc;
+            if (kernel->is_guessed && !kernel->is_by_gcc)
+                decoder_request(task, decoder, kernel->function, LINK_REGISTER);
+        }
+        decode_waiting(task, decoder, wave_size);
+    }
+
+    for (size_t i = 0; i < recorded_calls; i++)
+        decoder_request(task, decoder, graph->functions.items[graph->calls.items[i].to],
+                        LINK_REGISTER);
+    decode_waiting(task, decoder, smallest);
+}
