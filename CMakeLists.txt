@@ -3,6 +3,9 @@ project(amdgpu-ld VERSION 0.1.0 LANGUAGES C
     DESCRIPTION "A fast static linker for AMDGPU objects")
 
 option(AMDGPU_LD_STATIC_COMMAND "Link amdgpu-ld statically, which halves its start-up time" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(AMDGPU_LD_LIBELF "Use libelf, to read and write host objects" ON
+    "NOT WIN32" OFF)
 option(AMDGPU_LD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AMDGPU_LD_INSTALL "Add the rules that install and package it" ${PROJECT_IS_TOP_LEVEL})
 option(AMDGPU_LD_WERROR "Treat compiler warnings as errors" OFF)
@@ -23,6 +26,7 @@ include(GNUInstallDirs)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options($<$<CONFIG:>:-O2>) # Inside a project that has no build type.
+add_compile_options(-fsigned-char) # As on x86-64, so that no output depends on the host.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(AMDGPU_LD_SANITIZE)
     add_compile_options(-fsanitize=${AMDGPU_LD_SANITIZE} -fno-sanitize-recover=all -g)
@@ -41,7 +45,7 @@ add_subdirectory(relocs)
 add_subdirectory(ld)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${common_options}")
 
-if(AMDGPU_LD_INSTALL AND PROJECT_IS_TOP_LEVEL)
+if(AMDGPU_LD_INSTALL AND PROJECT_IS_TOP_LEVEL AND NOT WIN32)
     include(ld/cmake/packages.cmake)
 endif()
 

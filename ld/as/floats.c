@@ -27,8 +27,8 @@ double parse_float(Assembler *as, unsigned width) {
 
 bool float_bits(double number, unsigned width, uint64_t *bits) {
     memcpy(bits, &number, sizeof number);
-    if (width == 64 || !isfinite(number))
-        return isfinite(number);
+    if (width == 64 || !__builtin_isfinite(number))
+        return __builtin_isfinite(number);
     int fraction_bits = width == 16 ? 10 : 23, bias = width == 16 ? 15 : 127;
     int exponent = number == 0 || ilogb(number) < 1 - bias ? 1 - bias : ilogb(number);
     double exact = ldexp(fabs(number), fraction_bits - exponent), rounded = nearbyint(exact);

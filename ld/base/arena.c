@@ -19,7 +19,7 @@ enum {
     LEAST_SHARE = 64 << 10, // Of a huge page that several tasks allocate from.
     LARGEST_SHARE = 768 << 10,
     LARGEST_BLOCK = 32 << 20, // Unless one allocation needs more.
-    BLOCKS_PER_ARENA = 64,    // Once an arena has this many, its blocks grow with it.
+    BLOCKS_PER_ARENA = 64,    // From the alloc hook, before they start to grow with the arena.
     OVERHEAD = sizeof(Block) + CACHE_LINE,
 };
 
@@ -47,17 +47,18 @@ static void release_blocks(Job *job, Block **list) {
     }
 }
 
-static Block *take_best_spare(Job *job, size_t size) {
-    Block **best = NULL;
-    for (Block **at = &job->spare_blocks; *at && !(best && (*best)->size == size);
-         at = &(*at)->next)
-        if ((*at)->size >= size && (!best || (*at)->size < (*best)->size))
-            best = at;
-    if (!best)
-        return NULL;
-    Block *block = *best;
-    *best = block->next;
-    return block;
+// A spare block serves only a request of its very size, and the first request that none serves
+// releases them all. So when a job asks for memory, it holds just what it would on a new handle.
+static Block *take_spare(Job *job, size_t size) {
+    for (Block **at = &job->spare_blocks; *at; at = &(*at)->next) {
+        Block *block = *at;
+        if (block->size == size) {
+            *at = block->next;
+            return block;
+        }
+    }
+    release_blocks(job, &job->spare_blocks);
+    return NULL;
 }
 
 // Called with the lock held, which it lets go of while the system clears pages.
@@ -79,7 +80,7 @@ static Block *new_block(Job *job, size_t size) {
 }
 
 static FreeRange take_block(Job *job, size_t size) {
-    Block *block = take_best_spare(job, size);
+    Block *block = take_spare(job, size);
     if (!block && !(block = new_block(job, size)))
         return (FreeRange){0};
     block->next = job->used_blocks;
@@ -104,7 +105,10 @@ static FreeRange find_free_range(Job *job, size_t arena_size, size_t size, size_
         return take_block(job, FIRST_BLOCK);
     if (arena_size < HUGE_PAGE && size <= LARGEST_SHARE)
         return share_page(job, align_up(max_u64(size + CACHE_LINE, LEAST_SHARE), CACHE_LINE));
-    size_t least = min_u64(arena_size / BLOCKS_PER_ARENA, LARGEST_BLOCK);
+    // The end of a block is often wasted. Mapped pages cost nothing until they are touched, so
+    // those blocks can be few and large. A hook counts every byte.
+    size_t least = job->hooks.alloc ? arena_size / BLOCKS_PER_ARENA : 4 * arena_size;
+    least = min_u64(least, LARGEST_BLOCK);
     return take_block(job, align_up(max_u64(size + OVERHEAD, least), HUGE_PAGE));
 }
 
@@ -147,7 +151,7 @@ void *arena_scratch(Task *task, size_t size) {
 void arena_recycle(Job *job) {
     // What the last job did not take goes back, so a handle holds one job's memory at most.
     release_blocks(job, &job->spare_blocks);
-    if (split_allocations)
+    if (split_allocations || job->out_of_memory)
         release_blocks(job, &job->used_blocks);
     job->spare_blocks = job->used_blocks;
     job->used_blocks = NULL;

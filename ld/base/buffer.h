@@ -12,7 +12,7 @@ void buffer_add(Task *task, Buffer *buffer, const void *data, size_t size);
 void buffer_add_text(Task *task, Buffer *buffer, const char *text);
 void buffer_printf(Task *task, Buffer *buffer, const char *format, ...) PRINTF_LIKE(3);
 void buffer_vprintf(Task *task, Buffer *buffer, const char *format, va_list args)
-    __attribute__((format(printf, 3, 0)));
+    __attribute__((format(__printf__, 3, 0)));
 
 // How many bytes come before the first that is not UTF-8, or is a control character other than tab.
 size_t printable_prefix(Str text);
@@ -32,7 +32,8 @@ static inline Str buffer_str(const Buffer *buffer) {
 
 const char *text_printf(Task *task, const char *format, ...) PRINTF_LIKE(2);
 // The result is NUL-terminated.
-Str str_vprintf(Task *task, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
+Str str_vprintf(Task *task, const char *format, va_list args)
+    __attribute__((format(__printf__, 2, 0)));
 
 // The same, for the arguments after `format` of the function that it stands in.
 #define STR_FORMATTED(task, format)                                                                \

@@ -13,7 +13,7 @@ enum { CACHE_LINE = 64 };
 
 #define COLD __attribute__((cold)) // Moves the paths that lead to it out of the way.
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define PRINTF_LIKE(format_at) __attribute__((format(__printf__, format_at, (format_at) + 1)))
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;

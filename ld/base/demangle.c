@@ -1,55 +1,103 @@
-// Demangles C++ names with libiberty, through its callback interface, which allocates nothing.
+// Demangles C++ names with libiberty.
+//
+// Its callback interface allocates nothing, so a failure may unwind through it. But it keeps the
+// name's whole tree on the stack and walks it by recursion, which takes up to megabytes. So each
+// name is given the stack that the worst name of its length could need.
 #include "base/demangle.h"
 
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
-// The demangler's stack grows with the name, and its output can grow much faster than that.
-enum { MAX_MANGLED = 1024, MAX_DEMANGLED = 16384 };
+enum {
+    MAX_MANGLED = 64 << 10,
+    // A name can refer to its own parts, and so double its text every few bytes.
+    TEXT_FOR_ANY_NAME = 64 << 10,
+    TEXT_PER_BYTE = 256,
+
+    STACK_FOR_ANY_NAME = 16 << 10,
+    STACK_PER_BYTE = 320,  // The tree, and the parser's recursion.
+    STACK_PER_LEVEL = 768, // Of the printer's recursion, which visits a node at most twice.
+    MOST_LEVELS = 1024,    // The printer gives up there.
+    STACK_PER_PAIR = 64,   // Of a template and a reference; the printer has a table of them.
+    MAX_STACK = 256 << 20,
+};
 
 typedef struct {
-    size_t size;
-    jmp_buf overflow;
-    char text[MAX_DEMANGLED];
-} Collector;
+    Task *task;
+    Str mangled;
+    Buffer *text;
+    size_t end; // The most that `text` may hold.
+    jmp_buf too_long;
+    bool is_done;
+} Demangling;
 
-// Jumping out is safe here: the demangler keeps everything on the stack.
 static void collect(const char *piece, size_t size, void *arg) {
-    Collector *collector = arg;
-    if (size > MAX_DEMANGLED - collector->size)
-        longjmp(collector->overflow, 1);
-    memcpy(collector->text + collector->size, piece, size);
-    collector->size += size;
+    Demangling *demangling = arg;
+    if (size > demangling->end - demangling->text->count)
+        longjmp(demangling->too_long, 1);
+    buffer_add(demangling->task, demangling->text, piece, size);
 }
 
-static bool run_demangler(const char *mangled, Str suffix, Collector *collector) {
-    collector->size = 0;
-    if (setjmp(collector->overflow))
-        return false;
-    if (!cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI, collect, collector))
-        return false;
-    collect(suffix.data, suffix.size, collector);
-    return true;
+static void run_demangler(Task *task, void *arg) {
+    (void)task;
+    Demangling *demangling = arg;
+    char mangled[demangling->mangled.size + 1];
+    memcpy(mangled, demangling->mangled.data, demangling->mangled.size);
+    mangled[demangling->mangled.size] = '\0';
+    if (!setjmp(demangling->too_long))
+        demangling->is_done = cplus_demangle_v3_callback(
+            mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, collect, demangling);
 }
 
-// Returns `name` itself, or the collector's text.
-static Str readable(const char *name, Collector *collector) {
-    Str whole = str_of(name);
-    if (!text_after(name, "_Z") || whole.size > MAX_MANGLED)
-        return whole;
-    Str suffix = str_ends_with(whole, STR(".kd")) ? STR(".kd") : STR("");
-    char stem[MAX_MANGLED + 1];
-    *(char *)mempcpy(stem, name, whole.size - suffix.size) = '\0';
-    return run_demangler(stem, suffix, collector) ? (Str){collector->text, collector->size} : whole;
+// Arguments of a template start with I. A reference to a parameter is R or O, and then T or S.
+static size_t stack_needed(Str name) {
+    size_t templates = 0, references = 0;
+    for (const char *at = name.data; at + 1 < name.data + name.size; at++) {
+        templates += *at == 'I';
+        references += (at[0] == 'R' || at[0] == 'O') && (at[1] == 'T' || at[1] == 'S');
+    }
+    return STACK_FOR_ANY_NAME + STACK_PER_BYTE * name.size +
+           STACK_PER_LEVEL * min_u64(4 * name.size, MOST_LEVELS) +
+           STACK_PER_PAIR * templates * references;
+}
+
+// Adds nothing and returns false if the name is not mangled, or is beyond the limits.
+static bool append_demangled(Task *task, Buffer *text, const char *name) {
+    if (!text_after(name, "_Z"))
+        return false;
+    Str mangled = str_of(name);
+    Str suffix = str_ends_with(mangled, STR(".kd")) ? STR(".kd") : STR("");
+    mangled.size -= suffix.size;
+    size_t start = text->count, stack = stack_needed(mangled);
+    Demangling demangling = {task, mangled, text,
+                             start + TEXT_FOR_ANY_NAME + TEXT_PER_BYTE * mangled.size};
+    if (mangled.size <= MAX_MANGLED && stack <= MAX_STACK)
+        task_with_stack(task, stack, run_demangler, &demangling);
+    if (demangling.is_done)
+        buffer_add(task, text, suffix.data, suffix.size);
+    else
+        text->count = start;
+    return demangling.is_done;
 }
 
 const char *demangle(Task *task, const char *name) {
-    Collector collector;
-    Str text = readable(name, &collector);
-    return text.data == name ? name : arena_copy(task, text);
+    char room[4096]; // A text that outgrows it moves to the arena.
+    Buffer text = {room, 0, sizeof room};
+    if (!append_demangled(task, &text, name))
+        return name;
+    return text.items == room ? arena_copy(task, buffer_str(&text)) : buffer_text(task, &text);
 }
 
 void demangle_into(Task *task, Buffer *buffer, const char *name) {
-    Collector collector;
-    buffer_add_printable(task, buffer, readable(name, &collector));
+    size_t start = buffer->count;
+    if (!append_demangled(task, buffer, name)) {
+        buffer_add_printable(task, buffer, str_of(name));
+        return;
+    }
+    Str text = str_skip(buffer_str(buffer), start);
+    if (printable_prefix(text) < text.size) {
+        text.data = arena_copy(task, text);
+        buffer->count = start;
+        buffer_add_printable(task, buffer, text);
+    }
 }

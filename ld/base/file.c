@@ -1,30 +1,39 @@
 // Brings input files into memory.
 //
-// A large file is mapped, because clearing fresh memory to read it into costs more. A small one is
-// read, and so are most once there are many: Linux gives a process only 65,530 mappings.
+// A command maps a large file, because clearing fresh memory to read it into costs more. It reads a
+// small one, and most once there are many: Linux gives a process only 65,530 mappings. A mapping
+// shows what others write to the file, so each is checked for changes before an output is
+// committed.
+//
+// The library always reads. A mapped file that is cut short raises a signal, which would kill the
+// host.
 #include "base/file.h"
 
 #include "base/diag.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 enum {
     MAP_FROM = 80 << 10,
     MANY_MAPPINGS = 16384,
     MAP_FROM_WHEN_MANY = 1 << 20,
-    STREAM_STEP = 64 << 10,
+    FIRST_STREAM_PIECE = 32 << 10,
+    LARGEST_STREAM_PIECE = 15 << 20,
+    // A stream may never end. A device that goes on for long is /dev/zero or the like.
+    MAX_PIPE_SIZE = 1 << 30,
+    MAX_DEVICE_SIZE = 16 << 20,
 };
 
-// A device such as /dev/zero never ends.
-static const size_t max_stream_size = (size_t)1 << 30;
-
 struct Mapping {
-    char *address;
-    size_t size;
+    char *address; // Null once it is unmapped.
+    const char *path;
+    FileStamp stamp;
     Mapping *next;
 };
 
 typedef struct {
+    const char *path;
     OpenFile file;
     PartReader *reader;
     void *arg;
@@ -35,14 +44,15 @@ typedef struct {
 static void unmap(void *state) {
     Mapping *mapping = state;
     if (mapping->address)
-        system_unmap(mapping->address, mapping->size);
+        system_unmap(mapping->address, mapping->stamp.size);
     mapping->address = NULL;
 }
 
 static int map_file(Task *task, Reading *reading) {
     Mapping *mapping = task_defer(task, unmap, sizeof *mapping);
-    mapping->size = reading->file.stamp.size;
-    int error = system_map(reading->file.handle, mapping->size, false, &mapping->address);
+    mapping->path = arena_copy(task, str_of(reading->path));
+    mapping->stamp = reading->file.stamp;
+    int error = system_map(reading->file.handle, mapping->stamp.size, false, &mapping->address);
     if (error)
         return error;
     Job *job = task->job;
@@ -51,23 +61,66 @@ static int map_file(Task *task, Reading *reading) {
     job->mappings = mapping;
     job->mapping_count++;
     pthread_mutex_unlock(&job->lock);
-    reading->contents = (Str){mapping->address, mapping->size};
+    reading->contents = (Str){mapping->address, mapping->stamp.size};
     return 0;
 }
 
-static int read_stream(Task *task, Reading *reading) {
-    Buffer buffer = {0};
-    for (size_t done = STREAM_STEP; done == STREAM_STEP; buffer.count += done) {
-        if (buffer.count >= max_stream_size)
-            return EFBIG;
-        VEC_RESERVE(task, buffer, STREAM_STEP);
-        int error = system_read(reading->file.handle, SYSTEM_IN_ORDER, buffer.items + buffer.count,
-                                STREAM_STEP, &done);
+// The pieces are joined only at the end, so a stream that is refused has taken no more than its
+// limit.
+static int read_stream(Task *task, Reading *reading, size_t limit) {
+    VEC(Str) pieces = {0};
+    size_t total = 0;
+    for (size_t size = 0, done = 0; done == size; total += done) {
+        if (total > limit)
+            diag_fail(task, MSG_CANNOT_OPEN,
+                      "cannot read %s: it has not ended after %zu MiB; use a regular file",
+                      reading->path, limit >> 20);
+        size = min_u64(max_u64(total, FIRST_STREAM_PIECE), LARGEST_STREAM_PIECE);
+        size = min_u64(size, limit + 1 - total);
+        char *bytes = arena_alloc(task, size, CACHE_LINE);
+        int error = system_read(reading->file.handle, SYSTEM_IN_ORDER, bytes, size, &done);
         if (error)
             return error;
+        VEC_PUSH(task, pieces, (Str){bytes, done});
     }
-    reading->contents = buffer_str(&buffer);
+    Buffer joined = {arena_alloc(task, total, CACHE_LINE), 0, total};
+    VEC_EACH (piece, pieces)
+        buffer_add(task, &joined, piece->data, piece->size);
+    reading->contents = buffer_str(&joined);
     return 0;
+}
+
+static bool is_same_file(const FileStamp *a, const FileStamp *b) {
+    return a->device == b->device && a->inode == b->inode;
+}
+
+static bool is_same_state(const FileStamp *a, const FileStamp *b) {
+    return is_same_file(a, b) && a->size == b->size && a->modified_ns == b->modified_ns &&
+           (a->changed_ns == b->changed_ns || !a->changed_ns || !b->changed_ns);
+}
+
+static _Noreturn void fail_as_changed(Task *task, const char *path) {
+    diag_fail(task, MSG_CANNOT_OPEN, "%s" FILE_CHANGED_TEXT, path);
+}
+
+static void free_copy(void *state) {
+    free(*(void **)state);
+}
+
+// A host's budget is for the link's own work, and need not cover a large archive that is barely
+// used.
+static char *room_for_file(Task *task, size_t size) {
+    if (!task->job->hooks.alloc || size < MAP_FROM)
+        return arena_alloc(task, size, CACHE_LINE);
+    char **copy = task_defer(task, free_copy, sizeof *copy);
+    if (!(*copy = malloc(size + CACHE_LINE)))
+        task_out_of_memory(task);
+    return *copy + (-(uintptr_t)*copy & (CACHE_LINE - 1));
+}
+
+static bool is_worth_mapping(const Job *job, size_t size) {
+    return job->may_map_files &&
+           size >= (job->mapping_count < MANY_MAPPINGS ? MAP_FROM : MAP_FROM_WHEN_MANY);
 }
 
 bool file_read_at(const OpenFile *file, uint64_t offset, void *to, size_t size) {
@@ -84,18 +137,24 @@ static void read_open_file(Task *task, void *arg) {
     file->stamp = status.stamp;
     size_t size = status.stamp.size;
     if (status.type != SYSTEM_REGULAR) {
-        reading->error = read_stream(task, reading);
-    } else if (size >= (task->job->mapping_count < MANY_MAPPINGS ? MAP_FROM : MAP_FROM_WHEN_MANY)) {
-        reading->error = map_file(task, reading);
-    } else if (!reading->reader || !reading->reader(task, file, reading->arg)) {
-        char *bytes = arena_alloc(task, size, CACHE_LINE);
+        reading->error = read_stream(task, reading,
+                                     status.type == SYSTEM_PIPE ? MAX_PIPE_SIZE : MAX_DEVICE_SIZE);
+        return;
+    }
+    // If the process has no mapping left, or the file system cannot map, reading still works.
+    if (is_worth_mapping(task->job, size) && map_file(task, reading) == 0)
+        return;
+    if (!reading->reader || !reading->reader(task, file, reading->arg)) {
+        char *bytes = room_for_file(task, size);
         reading->contents.data = bytes;
         reading->error = system_read(file->handle, 0, bytes, size, &reading->contents.size);
     }
+    if (system_status(file->handle, &status) == 0 && !is_same_state(&status.stamp, &file->stamp))
+        fail_as_changed(task, reading->path);
 }
 
-static int read_path(Task *task, const char *path, Reading *reading) {
-    int error = system_open(path, SYSTEM_READ, false, &reading->file.handle);
+static int read_path(Task *task, Reading *reading) {
+    int error = system_open(reading->path, SYSTEM_READ, false, &reading->file.handle);
     if (error)
         return error;
     bool finished = task_run(task, read_open_file, reading);
@@ -108,8 +167,8 @@ static int read_path(Task *task, const char *path, Reading *reading) {
 }
 
 int file_try_read(Task *task, const char *path, Str *contents) {
-    Reading reading = {0};
-    int error = read_path(task, path, &reading);
+    Reading reading = {path};
+    int error = read_path(task, &reading);
     if (!error)
         *contents = reading.contents;
     return error;
@@ -121,8 +180,8 @@ static void check_error(Task *task, const char *path, int error) {
 }
 
 Str file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg) {
-    Reading reading = {.reader = reader, .arg = arg};
-    check_error(task, path, read_path(task, path, &reading));
+    Reading reading = {path, .reader = reader, .arg = arg};
+    check_error(task, path, read_path(task, &reading));
     return reading.contents;
 }
 
@@ -131,8 +190,8 @@ Str file_read(Task *task, const char *path) {
 }
 
 Str file_read_standard_input(Task *task) {
-    Reading reading = {{system_stream(SYSTEM_STDIN)}};
-    check_error(task, "standard input", read_stream(task, &reading));
+    Reading reading = {"standard input", {system_stream(SYSTEM_STDIN)}};
+    check_error(task, reading.path, read_stream(task, &reading, MAX_PIPE_SIZE));
     return reading.contents;
 }
 
@@ -148,14 +207,35 @@ void file_read_again(Task *task, const char *path, const FileStamp *stamp, uint6
         error = system_status(file, &status);
     system_close(file);
     check_error(task, path, error);
-    if (done != size || memcmp(&status.stamp, stamp, sizeof *stamp) != 0)
-        diag_fail(task, MSG_CANNOT_OPEN,
-                  "%s changed while it was being linked; link again when it is complete", path);
+    if (done != size || !is_same_state(&status.stamp, stamp))
+        fail_as_changed(task, path);
+}
+
+// If the path now leads to another file or to none, the mapping still shows the old one.
+const char *file_find_changed(const Job *job) {
+    for (const Mapping *mapping = job->mappings; mapping; mapping = mapping->next) {
+        FileStatus now;
+        if (system_path_status(mapping->path, &now) == 0 &&
+            is_same_file(&now.stamp, &mapping->stamp) &&
+            !is_same_state(&now.stamp, &mapping->stamp))
+            return mapping->path;
+    }
+    return NULL;
+}
+
+void file_check_unchanged(Task *task) {
+    const char *path = file_find_changed(task->job);
+    if (path) {
+        task->job->mappings = NULL; // To say it only once.
+        fail_as_changed(task, path);
+    }
 }
 
 void file_release_all(Task *task) {
+    file_check_unchanged(task);
     for (Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
         unmap(mapping);
+    task->job->mappings = NULL;
 }
 
 bool file_exists(const char *path) {

@@ -5,6 +5,7 @@
 #include "system/system.h"
 
 // Returns 0 or an errno value. The bytes last until job_clean_up. Pipes work too.
+// It fails only for a file that changes while it is read, or a stream that does not end.
 int file_try_read(Task *task, const char *path, Str *contents);
 // The same, but it fails with a message that names the path.
 Str file_read(Task *task, const char *path);
@@ -27,7 +28,13 @@ Str file_read_or_offer(Task *task, const char *path, PartReader *reader, void *a
 void file_read_again(Task *task, const char *path, const FileStamp *stamp, uint64_t offset,
                      void *to, size_t size);
 
-// Unmaps the files that the job has read, so that an output can replace one of them.
+#define FILE_CHANGED_TEXT " changed while it was being linked; link again when it is complete"
+
+// The path of a mapped file that has been written to since, or null. A signal handler may call it.
+const char *file_find_changed(const Job *job);
+// Fails if there is such a file.
+void file_check_unchanged(Task *task);
+// Checks the same and unmaps the files, so that an output can replace one of them.
 void file_release_all(Task *task);
 
 bool file_exists(const char *path);

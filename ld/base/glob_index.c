@@ -6,14 +6,15 @@
 // prefixes and a small vocabulary, and some globs start with a wildcard.
 #include "base/glob_index.h"
 
-enum { FEW_GLOBS = 8, MAX_BUCKET_BITS = 20 };
+enum { FEW_GLOBS = 8, FEW_SHARERS = 4, MAX_BUCKET_BITS = 20 };
 
-// Longer grams are rarer; the short ones serve globs that have no long one.
-static const uint8_t gram_sizes[] = {8, 3};
+// Fewer names hold a longer gram. The short ones serve globs that have no long one of their own.
+static const uint8_t gram_sizes[] = {8, 5, 3, 2};
 
 typedef struct GlobFiling {
     uint64_t gram;
-    uint32_t next; // As in a bucket. A list is in the order of the globs.
+    uint32_t next;    // As in a bucket. A list is in the order of the globs.
+    uint32_t sharers; // About how many globs hold this gram.
 } Filing;
 
 // The last 8 characters that were read, of which the last `size` are wanted.
@@ -31,12 +32,10 @@ static uint64_t visit_grams(const GlobIndex *index, const Glob *glob, unsigned s
                             uint32_t step) {
     uint64_t window = 0, rarest = 0;
     size_t run = 0;
-    for (const char *at = glob->pattern; *at; at++) {
-        // Where a set or an escape ends is for fnmatch to say.
-        if (glob->kind != GLOB_EXACT && (*at == '[' || *at == '\\'))
-            break;
-        run = glob->kind != GLOB_EXACT && (*at == '*' || *at == '?') ? 0 : run + 1;
-        window = window << 8 | (uint8_t)*at;
+    const char *at = glob->pattern;
+    for (int c; (c = glob->kind == GLOB_EXACT ? (uint8_t)*at++ : glob_next(&at)) && at;) {
+        run = c == GLOB_WILDCARD ? 0 : run + 1;
+        window = window << 8 | (uint8_t)c;
         if (run < size)
             continue;
         uint64_t gram = gram_of(window, size);
@@ -47,16 +46,25 @@ static uint64_t visit_grams(const GlobIndex *index, const Glob *glob, unsigned s
     return rarest;
 }
 
-// Uses the buckets as counters.
+static bool is_well_filed(const Filing *filing) {
+    return filing->gram && filing->sharers <= FEW_SHARERS;
+}
+
+// A glob gives up a longer gram for one of this size if far fewer globs share that. The buckets
+// serve as counters meanwhile.
 static void choose_grams(GlobIndex *index, unsigned size) {
     const GlobVec *globs = &index->globs;
     for (size_t i = 0; i < globs->count; i++)
-        if (!index->filings[i].gram)
+        if (!is_well_filed(&index->filings[i]))
             visit_grams(index, &globs->items[i], size, 1);
-    for (size_t i = 0; i < globs->count; i++)
-        if (!index->filings[i].gram &&
-            (index->filings[i].gram = visit_grams(index, &globs->items[i], size, 0)))
+    for (size_t i = 0; i < globs->count; i++) {
+        Filing *filing = &index->filings[i];
+        uint64_t gram = is_well_filed(filing) ? 0 : visit_grams(index, &globs->items[i], size, 0);
+        if (gram && (!filing->gram || *bucket_of(index, gram) < filing->sharers / 2)) {
+            *filing = (Filing){gram, .sharers = *bucket_of(index, gram)};
             index->gram_sizes |= 1U << size;
+        }
+    }
     memset(index->buckets, 0, sizeof *index->buckets << index->bucket_bits);
 }
 

@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum { RESERVE_FROM = 256 << 10, NAME_ATTEMPTS = 1000 };
+enum { RESERVE_FROM = 256 << 10, NAME_ATTEMPTS = 1000, COPY_STEP = 64 << 10 };
 
 struct OutFile {
     const char *path;
@@ -64,12 +64,12 @@ static int take_temporary_name(Task *task, OutFile *file) {
 
 static bool is_stream(Task *task, const OutFile *file) {
     FileStatus status;
-    if (text_equal(file->path, "-"))
+    if (text_equal(file->path, "-") || system_names_open_file(file->path))
         return true;
     if (system_path_status(file->path, &status) != 0)
         return false;
     check_error(task, file, status.type == SYSTEM_DIRECTORY ? EISDIR : 0);
-    return status.type != SYSTEM_REGULAR || system_names_open_file(file->path);
+    return status.type != SYSTEM_REGULAR;
 }
 
 // Going past the limit on a file's size would raise a signal, which kills the library's host.
@@ -145,13 +145,36 @@ static int send_to_stream(OutFile *file) {
                                                 file->collected.items, file->size);
 }
 
-// A name cannot be given twice, so replacing a file takes a temporary name and a rename.
+static bool is_zero(const char *bytes, size_t size) {
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+// Gaps stay gaps. A second record takes the unnamed file over, and closes it with the job.
+static int copy_to_temporary_file(Task *task, OutFile *file) {
+    char *buffer = arena_alloc(task, COPY_STEP, CACHE_LINE);
+    OutFile *unnamed = task_defer(task, abandon, sizeof *unnamed);
+    unnamed->handle = file->handle;
+    file->handle = SYSTEM_NO_FILE;
+    int error = take_temporary_name(task, file);
+    for (size_t at = 0, done = COPY_STEP; !error && done == COPY_STEP; at += done) {
+        error = system_read(unnamed->handle, at, buffer, COPY_STEP, &done);
+        if (!error && done && !is_zero(buffer, done))
+            error = system_write(file->handle, at, buffer, done);
+    }
+    return error ? error : system_set_size(file->handle, file->size);
+}
+
+// A name that is taken cannot be given, so replacing a file takes a temporary name and a rename.
+// Without /proc, or under some security policies, no name can be given at all.
 static int name_unnamed_file(Task *task, OutFile *file) {
     int error = system_give_name(file->handle, file->path);
-    return error == EEXIST ? take_temporary_name(task, file) : error;
+    if (error == EEXIST)
+        error = take_temporary_name(task, file);
+    return error ? copy_to_temporary_file(task, file) : 0;
 }
 
 void outfile_commit(Task *task, OutFile *file) {
+    file_check_unchanged(task);
     unmap(file);
     if (!file->is_stream && !file->has_end)
         check_error(task, file, system_set_size(file->handle, file->size));

@@ -9,7 +9,7 @@ enum {
     COST_TO_START = 1000000, // Several times the cost of a first thread and its arena.
     COST_TO_WAKE = 60000,
     CLAIMS_PER_THREAD = 32,
-    WORKER_STACK = 1 << 20,
+    WORKER_STACK = 1920 << 10, // Enough to demangle long names, and less than a huge page.
 };
 
 typedef struct {

@@ -2,6 +2,9 @@
 #include "base/task.h"
 
 #include "base/arena.h"
+#include "system/system.h"
+
+enum { STACK_MARGIN = 16 << 10, THREAD_OVERHEAD = 64 << 10 };
 
 struct Cleanup {
     Cleanup *next;
@@ -50,6 +53,42 @@ bool task_run(Task *task, TaskFn *fn, void *arg) {
     fn(task, arg);
     task->escape = outer;
     return true;
+}
+
+typedef struct {
+    Task *task;
+    TaskFn *fn;
+    void *arg;
+    bool has_finished;
+} DeepCall;
+
+static void *run_deep_call(void *arg) {
+    DeepCall *call = arg;
+    call->has_finished = task_run(call->task, call->fn, call->arg);
+    return NULL;
+}
+
+// 0 if that cannot be known, as on the stack of a host's coroutine.
+static size_t stack_left(Task *task) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (here <= task->stack_low || here > task->stack_high)
+        system_stack_bounds(here, &task->stack_low, &task->stack_high);
+    return here > task->stack_low && here <= task->stack_high ? here - task->stack_low : 0;
+}
+
+void task_with_stack(Task *task, size_t size, TaskFn *fn, void *arg) {
+    if (stack_left(task) >= size + STACK_MARGIN) {
+        fn(task, arg);
+        return;
+    }
+    DeepCall call = {task, fn, arg};
+    pthread_t thread;
+    if (system_start_thread(&thread, size + THREAD_OVERHEAD, run_deep_call, &call) != 0)
+        task_out_of_memory(task);
+    pthread_join(thread, NULL);
+    task->stack_high = 0; // That stack is gone, and another may take its place.
+    if (!call.has_finished)
+        task_unwind(task);
 }
 
 void task_unwind(Task *task) {

@@ -30,11 +30,12 @@ typedef struct {
     Block *spare_blocks;   // Left by the job before, and still warm.
     FreeRange shared_page; // The rest of the block from which small arenas take their memory.
     Cleanup *cleanups;
-    Mapping *mappings; // Of files; each has a cleanup too.
+    Mapping *_Atomic mappings; // Of files; each has a cleanup too.
     atomic_size_t mapping_count;
     atomic_bool out_of_memory;
     unsigned threads;     // The most that parallel_for may use.
     bool always_parallel; // Even for small loops, so that tests reach the threaded path.
+    bool may_map_files;   // Only in the commands: see cli/guard.h.
     Pool *pool;           // Null until a loop is worth threads.
 } Job;
 
@@ -49,6 +50,7 @@ typedef struct {
     size_t error_count; // Among the messages that are still here.
     size_t item;        // Of the parallel loop, to put messages in order.
     bool in_loop;
+    uintptr_t stack_low, stack_high; // Of the thread that last called task_with_stack.
 } Task;
 
 typedef void TaskFn(Task *task, void *arg);
@@ -63,6 +65,9 @@ void job_finish(Job *job);
 
 // Returns false if `fn` unwound.
 bool task_run(Task *task, TaskFn *fn, void *arg);
+// Calls `fn` with at least `size` bytes of stack, for recursion that may go deep. If the calling
+// thread has less left, it waits while a new thread carries on with the same task.
+void task_with_stack(Task *task, size_t size, TaskFn *fn, void *arg);
 _Noreturn void task_unwind(Task *task);
 _Noreturn void task_out_of_memory(Task *task);
 

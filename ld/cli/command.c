@@ -1,6 +1,7 @@
 // Gives the command's arguments to the library, and prints its messages.
 #include "cli/command.h"
 
+#include "cli/guard.h"
 #include "system/system.h"
 
 #include <errno.h>
@@ -67,6 +68,7 @@ void command_start(Invocation *invocation, int argc, char **argv) {
         exit(1);
     }
     *invocation = (Invocation){ld};
+    guard_mapped_files(&ld->job, "amdgpu-ld");
     amdgpu_ld_add_args(ld, argc > 0 ? (size_t)argc - 1 : 0, (const char *const *)argv + 1);
     if (!ld->config.threads)
         ld->config.threads = (unsigned)min_u64(system_cpu_count(), MOST_DEFAULT_THREADS);

@@ -1,6 +1,6 @@
 # Writes the man page PAGE from the --help of PROGRAM: a usage line, a summary, then headings and
 # options, whose descriptions are indented further than they are.
-execute_process(COMMAND "${PROGRAM}" --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${PROGRAM} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "\\" "\\e" help "${help}")
 if(NOT help MATCHES "^Usage: ([^ ]+) ([^\n]*)\n([^\n]*)\\.\n(.*)$")
     message(FATAL_ERROR "${PROGRAM} --help does not start with a usage line and a summary")

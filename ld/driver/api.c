@@ -63,6 +63,11 @@ typedef struct {
     Link *link;
 } Call;
 
+static void check_inputs_unchanged(Task *task, void *arg) {
+    (void)arg;
+    file_check_unchanged(task);
+}
+
 static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
     amdgpu_ld *ld = call->ld;
     if (!ld)
@@ -77,6 +82,9 @@ static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
     bool finished = task_run(&ld->task, fn, call);
     if (call->link && call->link->needs_lto && !ld->job.out_of_memory)
         return ld->status = AMDGPU_LD_NEEDS_LTO;
+    // An input that changed under the link may be the cause of its errors.
+    if (!finished)
+        task_run(&ld->task, check_inputs_unchanged, NULL);
     // Warnings about arguments wait for the link, since later arguments may silence them.
     if ((ld->has_linked || ld->task.error_count) && !sink_deliver(&ld->sink, &ld->task))
         finished = false;

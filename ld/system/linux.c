@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -93,8 +94,9 @@ static int take_status(int result, const struct stat *from, FileStatus *status) 
                    : S_ISDIR(from->st_mode)                             ? SYSTEM_DIRECTORY
                    : S_ISFIFO(from->st_mode) || S_ISSOCK(from->st_mode) ? SYSTEM_PIPE
                                                                         : SYSTEM_DEVICE;
-    status->stamp = (FileStamp){from->st_dev, from->st_ino, (uint64_t)from->st_size,
-                                nanoseconds(from->st_mtim)};
+    status->stamp =
+        (FileStamp){from->st_dev, from->st_ino, (uint64_t)from->st_size, nanoseconds(from->st_mtim),
+                    from->st_nlink == 1 ? nanoseconds(from->st_ctim) : 0};
     return 0;
 }
 
@@ -243,6 +245,32 @@ int system_start_thread(pthread_t *thread, size_t stack_size, void *(*fn)(void *
     return error;
 }
 
+// For the first thread, the C library would read all of /proc/self/maps. But the program's name
+// lies at the top of that thread's stack, and no other stack lies within the size limit below it.
+static bool find_first_stack(uintptr_t *low, uintptr_t *high) {
+    enum { NAME_ROOM = 2 * SYSTEM_PATH_SIZE, USUAL_LIMIT = 8 << 20 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0)
+        return false;
+    *high = getauxval(AT_EXECFN);
+    *low = *high + NAME_ROOM - (limit.rlim_cur < USUAL_LIMIT ? limit.rlim_cur : USUAL_LIMIT);
+    return true;
+}
+
+void system_stack_bounds(uintptr_t here, uintptr_t *low, uintptr_t *high) {
+    if (find_first_stack(low, high) && here > *low && here <= *high)
+        return;
+    void *start = NULL;
+    size_t size = 0;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &start, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    *low = (uintptr_t)start;
+    *high = *low + size;
+}
+
 uint64_t system_thread_id(void) {
     return (uint64_t)syscall(SYS_gettid);
 }
@@ -285,6 +313,16 @@ int system_random(void *to, size_t size) {
 
 void system_start_command(int *argc, char ***argv) {
     (void)argc, (void)argv;
+}
+
+void system_catch_faults(void (*handler)(int number)) {
+    static const int numbers[] = {SIGBUS, SIGSEGV};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction old;
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = handler}, &old);
+        if (old.sa_handler != SIG_DFL && numbers[i] == SIGSEGV) // A sanitizer's, say.
+            sigaction(numbers[i], &old, NULL);
+    }
 }
 
 const char *system_environment(const char *name) {

@@ -37,6 +37,10 @@ typedef enum { SYSTEM_REGULAR, SYSTEM_DIRECTORY, SYSTEM_PIPE, SYSTEM_DEVICE } Sy
 // Tells one state of one file from another.
 typedef struct {
     uint64_t device, inode, size, modified_ns;
+    // A writer can set the time above back, but not this one. It is 0 for a file with several
+    // names, because it also moves when a name is added, which build sandboxes do to inputs all the
+    // time.
+    uint64_t changed_ns;
 } FileStamp;
 
 typedef struct {
@@ -100,6 +104,8 @@ int system_current_directory(char path[SYSTEM_PATH_SIZE]);
 
 // The thread takes none of the signals that are sent to the process.
 int system_start_thread(pthread_t *thread, size_t stack_size, void *(*fn)(void *), void *arg);
+// The ends of the calling thread's stack, or zeros. `here` is the address of the caller's frame.
+void system_stack_bounds(uintptr_t here, uintptr_t *low, uintptr_t *high);
 // No other running thread of any process has the same.
 uint64_t system_thread_id(void);
 // How many this process may use.
@@ -115,6 +121,9 @@ int system_random(void *to, size_t size);
 
 // The first call of main. It makes the arguments UTF-8.
 void system_start_command(int *argc, char ***argv);
+// Has `handler` called when the process touches memory that is not there, unless another handles
+// that.
+void system_catch_faults(void (*handler)(int number));
 // The value, which lasts as long as the process, or null.
 const char *system_environment(const char *name);
 // The file of this program, and that of the program that started it.

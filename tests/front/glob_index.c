@@ -37,7 +37,26 @@ TASK_TEST(agrees_with_a_plain_search) {
     assert_in_range(matched, NAMES / 10, NAMES - 10);
 }
 
+// Only a few characters after the wildcard tell these apart, and all that comes before is shared.
+TASK_TEST(patterns_with_sets_are_spread_over_the_buckets) {
+    static const char *const starts[] = {"_ZN5mylib[0-9]*kernel_", "[_a]ZN5mylib\\_*k", "*"};
+    for (size_t i = 0; i < COUNT(starts); i++) {
+        GlobVec globs = {0};
+        for (int n = 0; n < 600; n++)
+            VEC_PUSH(task, globs, glob_compile(text_printf(task, "%s%dE*", starts[i], n)));
+        GlobIndex index = glob_index_build(task, globs);
+        size_t lists = 0;
+        for (size_t bucket = 0; bucket < (size_t)1 << index.bucket_bits; bucket++)
+            lists += index.buckets[bucket] != 0;
+        assert_int_equal(index.unindexed.count, 0);
+        assert_in_range(lists, 300, 600);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_plain_search)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agrees_with_a_plain_search),
+        cmocka_unit_test(patterns_with_sets_are_spread_over_the_buckets),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 // Arenas, and the unwinding and cleanups that go with them.
 #include "fixture.h"
 
+#include <stdlib.h>
+
 TASK_TEST(allocations_are_aligned_and_apart) {
     enum { COUNT = 300 };
     char *blocks[COUNT];
@@ -46,6 +48,66 @@ TEST(recycled_memory_is_zeroed_again) {
 }
 
 typedef struct {
+    size_t held, most;
+} Usage;
+
+static void *counting_alloc(void *user, size_t size) {
+    Usage *usage = user;
+    size_t *block = malloc(sizeof(max_align_t) + size);
+    usage->most = max_u64(usage->most, usage->held += *block = size);
+    return (max_align_t *)block + 1;
+}
+
+static void counting_release(void *user, void *memory) {
+    size_t *block = (size_t *)((max_align_t *)memory - 1);
+    ((Usage *)user)->held -= *block;
+    free(block);
+}
+
+static void allocate_at_random(Task *task, void *seed) {
+    unsigned state = *(unsigned *)seed;
+    for (int i = rand_r(&state) % 8; i >= 0; i--)
+        arena_alloc(task, (size_t)1 << rand_r(&state) % 25, 1);
+}
+
+TEST(a_job_needs_no_more_memory_after_another_than_alone) {
+    Usage warm = {0};
+    Job job, new_job;
+    Task task, new_task;
+    job_start(&job, &task, &(amdgpu_ld_hooks){0, &warm, NULL, counting_alloc, counting_release});
+    for (unsigned seed = 0; seed < 100; seed++) {
+        Usage alone = {0};
+        job_start(&new_job, &new_task,
+                  &(amdgpu_ld_hooks){0, &alone, NULL, counting_alloc, counting_release});
+        assert_true(task_run(&new_task, allocate_at_random, &seed));
+        job_finish(&new_job);
+        warm.most = 0;
+        assert_true(task_run(&task, allocate_at_random, &seed));
+        assert_in_range(warm.most, 0, alone.most);
+        job_reset(&job, &task);
+    }
+    job_finish(&job);
+    assert_int_equal(warm.held, 0);
+}
+
+static void fail_in_a_large_frame(Task *task, void *arg) {
+    volatile char frame[12 << 20];
+    for (size_t i = sizeof frame; i > 0; i -= 1024)
+        frame[i - 1] = 1;
+    (void)arg;
+    diag_fail(task, MSG_USAGE, "%d", frame[1023]);
+}
+
+static void ask_for_a_large_stack(Task *task, void *arg) {
+    task_with_stack(task, 13 << 20, fail_in_a_large_frame, arg);
+}
+
+TASK_TEST(a_failure_on_a_borrowed_stack_reaches_the_caller) {
+    assert_false(task_run(task, ask_for_a_large_stack, NULL));
+    assert_string_equal(diag_take(task)->text.items, "1");
+}
+
+typedef struct {
     int *log, digit;
 } Entry;
 
@@ -83,6 +145,8 @@ int main(void) {
         cmocka_unit_test(allocations_are_aligned_and_apart),
         cmocka_unit_test(a_size_that_wraps_is_out_of_memory),
         cmocka_unit_test(recycled_memory_is_zeroed_again),
+        cmocka_unit_test(a_job_needs_no_more_memory_after_another_than_alone),
+        cmocka_unit_test(a_failure_on_a_borrowed_stack_reaches_the_caller),
         cmocka_unit_test(cleanups_survive_a_failure_and_run_once_latest_first),
         cmocka_unit_test(a_vector_keeps_its_items_as_it_grows),
     };

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "fixture.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -68,6 +69,35 @@ TASK_TEST(a_pipe_is_written_in_order_and_not_replaced) {
     leave_folder(folder);
 }
 
+// NOLINTBEGIN(bugprone-reserved-identifier, misc-use-internal-linkage): --wrap sets the names.
+static int naming_error;
+int __real_system_give_name(SystemFile file, const char *path);
+int __wrap_system_give_name(SystemFile file, const char *path) {
+    return naming_error ? naming_error : __real_system_give_name(file, path);
+}
+// NOLINTEND(bugprone-reserved-identifier, misc-use-internal-linkage)
+
+TASK_TEST(gaps_take_no_disk_even_if_the_file_has_to_be_copied_to_get_a_name) {
+    enum { SIZE = 32 << 20 };
+    static const int errors[] = {ENOENT, EACCES, 0};
+    char folder[] = "outfile-XXXXXX";
+    enter_empty_folder(folder);
+    for (size_t i = 0; i < COUNT(errors); i++) {
+        naming_error = errors[i];
+        OutFile *file = outfile_create(task, "out", SIZE, true);
+        outfile_write(task, file, 0, &"abc"[i], 1);
+        outfile_write(task, file, SIZE / 2, "z", 1);
+        outfile_commit(task, file);
+        struct stat status;
+        assert_int_equal(stat("out", &status), 0);
+        assert_in_range(status.st_blocks, 0, SIZE / 512 / 4);
+        assert_true(status.st_mode & S_IXUSR);
+        Str bytes = file_read(task, "out");
+        assert_true(bytes.size == SIZE && bytes.data[0] == "abc"[i] && bytes.data[SIZE / 2] == 'z');
+    }
+    leave_folder(folder);
+}
+
 static void create_large_file(Task *task, void *path) {
     outfile_create(task, path, 2000, false);
 }
@@ -87,6 +117,7 @@ int main(void) {
         cmocka_unit_test(the_old_file_stays_until_the_commit),
         cmocka_unit_test(an_abandoned_file_leaves_no_trace),
         cmocka_unit_test(a_pipe_is_written_in_order_and_not_replaced),
+        cmocka_unit_test(gaps_take_no_disk_even_if_the_file_has_to_be_copied_to_get_a_name),
         cmocka_unit_test(a_file_size_limit_is_an_error_and_no_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
