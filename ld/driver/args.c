@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "driver/actions.h"
 #include "driver/response.h"
+#include "driver/response_windows.h"
 #include "script/lexer.h"
 
 #include <errno.h>
@@ -158,7 +159,10 @@ static bool expand(Task *task, ArgParser *parser, const char *argument, const Ne
                   "%s: more than %d response files, or more than %d MiB of them", here.path,
                   MAX_RESPONSE_FILES, MAX_RESPONSE_BYTES >> 20);
 
-    TextVec arguments = response_split(task, source_new(task, here.path, bytes));
+    Choice quoting = parser->config->windows_quoting;
+    TextVec arguments = (quoting == CHOICE_DEFAULT ? system_is_windows : quoting == CHOICE_YES)
+                            ? response_split_windows(task, here.path, bytes)
+                            : response_split(task, source_new(task, here.path, bytes));
     VEC_RESERVE(task, parser->config->arguments, arguments.count);
     VEC_RESERVE(task, parser->config->inputs, arguments.count);
     VEC_EACH (each, arguments)

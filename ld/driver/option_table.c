@@ -39,7 +39,7 @@ static const OptionWord only_none[] = {{"none"}, {0}};
 static const OptionWord orphan_modes[] = {
     {"place", POLICY_DEFAULT}, {"warn", POLICY_WARN}, {"error", POLICY_ERROR}, {0}};
 static const OptionWord packings[] = {{"none", false}, {"relr", true}, {0}};
-static const OptionWord quotings[] = {{"posix"}, {0}};
+static const OptionWord quotings[] = {{"posix", CHOICE_NO}, {"windows", CHOICE_YES}, {0}};
 static const OptionWord sort_keys[] = {{"name", SORT_NAME}, {"alignment", SORT_ALIGNMENT}, {0}};
 static const OptionWord unresolved_kinds[] = {{"report-all", REPORT_IN_OBJECTS | REPORT_IN_SHARED},
                                               {"ignore-all", 0},
@@ -371,7 +371,9 @@ static const Option options[] = {
      SET(no_rosegment, false)},
     {"rpath", "=DIR", TOPIC_OUTPUT, "Add DIR to DT_RUNPATH", APPEND(rpaths)},
     {"rpath-link", "=DIR", IGNORE},
-    {"rsp-quoting", "=STYLE", IGNORE, .words = quotings},
+    {"rsp-quoting", "=STYLE", TOPIC_INPUTS,
+     "Split the response files that follow as posix or windows does",
+     CHOOSE(windows_quoting, quotings)},
     {"s", ALIAS("strip-all")},
     {"save-temps", NULL, TOPIC_BITCODE, "Keep the intermediate files", LTO("save-temps")},
     {"script", "=FILE", TOPIC_INPUTS, "Read a linker script", INPUT(INPUT_SCRIPT),

@@ -146,6 +146,7 @@ typedef struct {
     TextVec silenced_warnings;
     OptionalNumber error_limit; // 0 is no limit.
     Choice color;
+    Choice windows_quoting; // Of response files.
 
     // Reports.
     bool show_help, show_version, version_only;
