@@ -75,15 +75,22 @@ if(NOT WIN32)
     include(cmake/static-library.cmake)
 endif()
 
-add_command(amdgpu-ld cli/main.c cli/command.c cli/guard.c)
+if(WIN32)
+    set(lto_folder lto/windows)
+else()
+    set(lto_folder lto)
+endif()
+file(GLOB command_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+    cli/*.c ${lto_folder}/*.c)
+add_command(amdgpu-ld ${command_sources})
 target_link_libraries(amdgpu-ld PRIVATE amdgpu-ld-internal)
 
-# The same command with a host for LLVM, which has to be loaded at run time.
+# The process that holds LLVM for a link of bitcode. It loads LLVM, so it is never static.
 if(NOT WIN32)
-    file(GLOB lto_sources CONFIGURE_DEPENDS lto/*.c)
-    add_executable(amdgpu-ld-lto ${lto_sources} cli/command.c cli/guard.c)
-    target_link_libraries(amdgpu-ld-lto PRIVATE amdgpu-ld-internal ${CMAKE_DL_LIBS})
-    target_link_options(amdgpu-ld-lto PRIVATE LINKER:--gc-sections)
+    file(GLOB worker_sources CONFIGURE_DEPENDS lto/worker/*.c)
+    add_executable(amdgpu-ld-lto ${worker_sources} lto/channel.c)
+    target_link_libraries(amdgpu-ld-lto PRIVATE amdgpu-ld-base ${CMAKE_DL_LIBS})
+    target_link_options(amdgpu-ld-lto PRIVATE LINKER:--gc-sections LINKER:--as-needed)
     add_dependencies(amdgpu-ld amdgpu-ld-lto)
 endif()
 

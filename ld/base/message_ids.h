@@ -85,6 +85,8 @@ typedef enum {
     X(LINKED_INPUT, "linked-input", ADVICE, \
       "An input is a linked code object, whose kernels do not go into the output") \
     X(LTO_FAILED, "lto-failed", WARNING, "LLVM failed to compile the bitcode") \
+    X(LTO_LIMITED, "lto-limited", ADVICE, \
+      "The LLVM that was found cannot do all that an LTO option asks") \
     X(LTO_NO_PROCESSOR, "lto-no-processor", WARNING, "The bitcode was compiled for no processor") \
     X(LTO_UNAVAILABLE, "lto-unavailable", ERROR, \
       "No LLVM can compile this bitcode with these options") \

@@ -18,14 +18,30 @@ function(_amdgpu_assemble source object arch)
         DEPENDS "${source}" amdgpu-ld::amdgpu-as VERBATIM)
 endfunction()
 
-function(_amdgpu_compile source object arch options)
+function(_amdgpu_find_compiler)
+    if(CMAKE_HIP_COMPILER_ID STREQUAL "Clang")
+        set(AMDGPU_COMPILER "${CMAKE_HIP_COMPILER}" CACHE FILEPATH "The clang for AMDGPU code")
+    endif()
     find_program(AMDGPU_COMPILER NAMES clang amdclang PATHS /opt/rocm/llvm/bin REQUIRED
-        DOC "The clang that compiles for amdgpu_add_code_object")
+        DOC "The clang for AMDGPU code")
+endfunction()
+
+# Sets `result` to the flags that list an object's headers in OBJECT.d. They bypass clang's driver,
+# which drops -MD and -MF when it compiles HIP for the device.
+function(_amdgpu_dependency_flags result object)
+    string(REGEX REPLACE "([ #])" "\\\\\\1" rule "${object}")
+    set(${result} -Xclang -dependency-file -Xclang "${object}.d" -Xclang -MT -Xclang "${rule}"
+        -Xclang -sys-header-deps PARENT_SCOPE)
+endfunction()
+
+function(_amdgpu_compile source object arch options)
+    _amdgpu_find_compiler()
     set(target --target=amdgcn-amd-amdhsa -mcpu=${arch})
     set(track -MD -MF "${object}.d")
     set(depfile DEPFILE "${object}.d")
     if(source MATCHES "\\.hip$")
         set(target --offload-arch=${arch} --offload-device-only --no-gpu-bundle-output -fgpu-rdc)
+        _amdgpu_dependency_flags(track "${object}")
     elseif(source MATCHES "\\.ll$")
         list(APPEND target -nogpulib)
         set(track "")

@@ -105,8 +105,8 @@ static void apply(Task *task, ArgParser *parser, const Option *option, const cha
     option_apply(task, parser, option, spelling, value);
 }
 
-// An option for LTO that the plugin has no word for. A link of objects does not need it, and the
-// plugin refuses it by name.
+// One of the rarer LTO options of ld.lld. A link of objects does not need it, and a link of bitcode
+// translates it or refuses it by name.
 static bool is_other_lto_option(const char *argument) {
     return text_after(argument, "--lto-") || text_after(argument, "--lto=") ||
            text_after(argument, "--no-lto-") || text_after(argument, "--thinlto-");
@@ -116,7 +116,7 @@ static void take_option(Task *task, ArgParser *parser, const char *argument) {
     Spelled spelled = match(argument);
     const Option *option = spelled.option;
     if (!option && is_other_lto_option(argument)) {
-        VEC_PUSH(task, parser->config->lto_options, argument);
+        VEC_PUSH(task, parser->config->lto_options, argument + strlen("--"));
     } else if (!option) {
         report_unknown(task, parser, argument);
     } else if (!spelled.value && option->value && option->value[0] == '=') {

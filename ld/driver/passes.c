@@ -3,6 +3,7 @@
 #include "driver/passes.h"
 
 #include "amdgpu/passes.h"
+#include "input/bitcode.h"
 #include "input/index.h"
 #include "input/load.h"
 #include "layout/passes.h"
@@ -41,8 +42,8 @@ typedef struct {
 
 static const Pass passes[] = {
     {"read inputs", read_inputs},
+    {"read bitcode", read_bitcode}, // Has LLVM list its symbols.
     {"resolve symbols", resolve_symbols, .explain = report_inputs},
-    {"check bitcode", check_bitcode},
     {"report inputs", report_inputs}, // Early, since it explains links that go on to fail.
     {"compile bitcode", compile_bitcode},
     {"index files", index_files},
@@ -125,7 +126,7 @@ static void run_pass(Task *task, void *arg) {
 
 // A pass reports all it can. The next does not start then, since its errors would be echoes.
 bool run_passes(Task *task, Link *link, MessageSink *sink) {
-    for (const Pass *pass = passes; pass < passes + COUNT(passes); pass++) {
+    for (const Pass *pass = passes; pass < passes + COUNT(passes) && !link->is_finished; pass++) {
         if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
             continue;
         bool finished = task_run(task, run_pass, &(Turn){link, pass});

@@ -4,6 +4,9 @@
 // section, a group, and a local symbol as the group's signature.
 #include "input/bitcode.h"
 
+#include "input/bitcode_peek.h"
+#include "input/tables.h"
+
 enum { PLAIN_SECTION = 1 };
 
 typedef struct {
@@ -81,39 +84,66 @@ static void make_stand_in(Task *task, InputFile *file) {
     file->is_parsed = true;
 }
 
-void bitcode_require_host(Task *task, Link *link, const InputFile *file) {
-    if (link->lto)
-        return;
-    link->needs_lto = task->error_count == 0;
-    diag_fail(task, MSG_NEEDS_LTO,
-              "%s is LLVM bitcode, which the library cannot compile; compile it to an object "
-              "first, or run the amdgpu-ld command",
-              file_label(task, file));
-}
-
-// Without a host, an archive's index is enough to learn that no member is needed.
-static void read_index(Task *task, Link *link, const Input *input) {
-    Bitcode *bitcode = input->file->bitcode;
-    if (!input->indexed_count)
-        bitcode_require_host(task, link, input->file);
-    for (size_t i = 0; i < input->indexed_count; i++)
-        VEC_PUSH(task, bitcode->symbols,
-                 (BitcodeSymbol){arena_copy(task, input->indexed_names[i]), .kind = BITCODE_WEAK});
-}
-
-void bitcode_read_inputs(Task *task, Link *link) {
-    FileVec files = {0};
-    VEC_EACH (input, link->inputs) {
-        if (input->file->kind != FILE_BITCODE)
-            continue;
-        input->file->bitcode = NEW(task, Bitcode);
-        VEC_PUSH(task, files, input->file);
-        if (!link->lto)
-            read_index(task, link, input);
-        input->indexed_count = 0;
+void bitcode_parse(Task *task, Link *link, InputFile *file) {
+    if (!link->lto) {
+        link->needs_lto = task->error_count == 0;
+        diag_fail(task, MSG_NEEDS_LTO,
+                  "%s is LLVM bitcode, which the library cannot compile; compile it to an object "
+                  "first, or run the amdgpu-ld command",
+                  file_label(task, file));
     }
-    if (link->lto && files.count)
-        link->lto->read(task, link, files);
-    VEC_EACH (file, files)
-        make_stand_in(task, *file);
+    file->bitcode = NEW(task, Bitcode);
+    link->lto->read(task, link, file);
+    make_stand_in(task, file);
+}
+
+// An object from -ffat-lto-objects has its own bitcode in a section.
+static void prefer_own_bitcode(Task *task, Input *input) {
+    InputFile object = *input->file;
+    Str names = tables_read_headers(task, &object);
+    for (const ElfSection *header = object.headers; header < object.headers + object.header_count;
+         header++) {
+        if (header->sh_type == SHT_NOBITS || header->sh_name >= names.size ||
+            !text_equal(names.data + header->sh_name, ".llvm.lto"))
+            continue;
+        *input->file = (InputFile){.kind = FILE_BITCODE,
+                                   .name = object.name,
+                                   .archive = object.archive,
+                                   .path = object.path,
+                                   .bytes = tables_contents(&object, header),
+                                   .mode = object.mode,
+                                   .is_lazy = object.is_lazy};
+        return;
+    }
+}
+
+// The library has no host, and links the object code of fat objects. A build that spreads ThinLTO
+// expects an index file even for a member that is not needed.
+void read_bitcode(Task *task, Link *link) {
+    if (link->lto && link->config->fat_lto_objects)
+        VEC_EACH (input, link->inputs)
+            if (input->file->kind == FILE_OBJECT)
+                prefer_own_bitcode(task, input);
+    bool reads_all = link->lto && bitcode_option(link->config, "thinlto-index-only");
+    VEC_EACH (input, link->inputs) {
+        if (input->file->kind != FILE_BITCODE || (input->indexed_count && !reads_all))
+            continue;
+        input->indexed_count = 0;
+        bitcode_parse(task, link, input->file);
+    }
+}
+
+const Processor *bitcode_processor(Task *task, const InputFile *file) {
+    BitcodeTarget target = peek_target(task, file);
+    VEC_EACH (processor, target.processors)
+        if (*processor != target.processors.items[0])
+            return NULL;
+    return target.processors.count ? target.processors.items[0] : NULL;
+}
+
+const char *bitcode_option(const Config *config, const char *prefix) {
+    for (size_t i = config->lto_options.count; i--;)
+        if (text_after(config->lto_options.items[i], prefix))
+            return text_after(config->lto_options.items[i], prefix);
+    return NULL;
 }

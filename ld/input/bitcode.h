@@ -1,4 +1,5 @@
-// LLVM bitcode. The library cannot read or compile it; a host that has loaded LLVM does both.
+// LLVM bitcode as an input. The library can neither list its symbols nor compile it. The command
+// has LLVM do both, through an LtoHost.
 #pragma once
 
 #include "model/link.h"
@@ -11,42 +12,60 @@ typedef enum {
     BITCODE_COMMON,
 } BitcodeKind;
 
-// What the link has decided about a file's symbol.
+// Which definition of a name the link has chosen, as seen from one bitcode file.
 typedef enum {
     RESOLVED_NOWHERE,
-    RESOLVED_IN_BITCODE, // The definition that counts is in other bitcode,
-    RESOLVED_IN_OBJECT,  // or in an object or a script,
-    RESOLVED_IN_SHARED,  // or in a shared object.
-    PREVAILS_IN_BITCODE, // It is this one, and only bitcode can see it;
-    PREVAILS_EXPORTED,   // or the loader too;
-    PREVAILS_KEPT,       // or an object, a script or an option names it.
+    RESOLVED_IN_BITCODE, // Another bitcode file has it.
+    RESOLVED_IN_OBJECT,  // An object or a script has it.
+    RESOLVED_IN_SHARED,  // A shared object has it.
+    PREVAILS_IN_BITCODE, // This file has it, and nothing but bitcode names it.
+    PREVAILS_KEPT,       // This file has it, and an object, a script or an option names it.
+} ResolutionKind;
+
+// What the compiler must know of a symbol to inline it, drop it or address it directly.
+typedef struct {
+    uint8_t kind;       // ResolutionKind
+    uint8_t visibility; // The strictest that any file gave the name.
+    bool is_exported;   // This file's definition is visible to the loader.
+    bool is_redirected; // By --wrap or a script, so its body must not be inlined.
 } Resolution;
 
 typedef struct {
     const char *name;
     const char *comdat; // Null if it is in none.
     BitcodeKind kind;
-    uint8_t visibility;    // As in ELF.
-    Resolution resolution; // Set for loaded files, before they are compiled.
+    uint8_t visibility; // As in ELF.
 } BitcodeSymbol;
+
+typedef VEC(BitcodeSymbol) BitcodeSymbolVec;
 
 // InputFile.bitcode
 typedef struct {
-    VEC(BitcodeSymbol) symbols;
+    BitcodeSymbolVec symbols;
+    Resolution *resolutions; // By symbol; set for loaded files just before they are compiled.
+    uint32_t number;         // The host's, to tell the files apart.
 } Bitcode;
 
 typedef VEC(Str) ObjectImages;
 
+// Each link has a session of its own, so any number of links can use one host at once.
 struct LtoHost {
-    // Fills in the symbols of every bitcode input, needed or not.
-    void (*read)(Task *task, Link *link, FileVec files);
-    // Compiles those that were loaded.
-    ObjectImages (*compile)(Task *task, Link *link);
+    // Fills in file->bitcode->symbols.
+    void (*read)(Task *task, Link *link, InputFile *file);
+    // Compiles the loaded `files`. Sets link->is_finished if an option asks for another product
+    // than objects, such as assembly.
+    ObjectImages (*compile)(Task *task, Link *link, FileVec files);
 };
 
-// Gives the bitcode inputs symbol tables and groups as objects have them, so that resolution
-// treats both alike.
-void bitcode_read_inputs(Task *task, Link *link);
+// The pass that parses the bitcode inputs, but for members that an archive's index stands for.
+void read_bitcode(Task *task, Link *link);
 
-// Fails, and sets needs_lto, if there is no host.
-void bitcode_require_host(Task *task, Link *link, const InputFile *file);
+// Gives the file a symbol table and groups as an object has them, so that resolution treats both
+// alike. Without a host it fails, and sets needs_lto.
+void bitcode_parse(Task *task, Link *link, InputFile *file);
+
+// The processor that the file was compiled for; null if it names none, or several.
+const Processor *bitcode_processor(Task *task, const InputFile *file);
+
+// What follows `prefix` in the last LTO option that starts with it; null if there is none.
+const char *bitcode_option(const Config *config, const char *prefix);

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "input/archive.h"
-#include "input/bitcode.h"
 #include "input/bundle.h"
 #include "input/deferred.h"
 #include "input/format.h"
@@ -318,8 +317,7 @@ void read_inputs(Task *task, Link *link) {
     link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
     if (any_unopened && !task->error_count) {
         bundle_open_inputs(task, link);
-        if (drop_unused_inputs(link) && !task->error_count)
-            bitcode_read_inputs(task, link);
+        drop_unused_inputs(link);
     }
 }
 

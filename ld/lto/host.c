@@ -1,167 +1,239 @@
-// Loads the LLVM library that suits the bitcode, and carries its messages to the linker's own.
+// The link's side of link-time optimisation: it starts a worker, and has it read and compile.
+//
+// LLVM keeps its options in globals, can be started only once, and may exit or crash at any point.
+// So each link that meets bitcode gets a process of its own to hold LLVM: amdgpu-ld-lto, whose
+// code is in worker/. That also lets the command stay statically linked, and lets the links for
+// several targets run side by side. A link without bitcode starts nothing.
 #include "lto/host.h"
 
-#include "cli/command.h"
-#include "lto/peek.h"
+#include "base/diag.h"
+#include "lto/channel.h"
 #include "lto/search.h"
 #include "lto/target.h"
+#include "symbols/reserved.h"
 
-#include <dlfcn.h>
+#include <errno.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-static struct {
-    amdgpu_ld *ld;
-    ChildState *shared;
-    LtoSession session;
-    const LtoBackend *backend;
+static const char worker_program[] = "amdgpu-ld-lto";
+
+typedef struct LtoSession {
+    pid_t worker; // 0 when none is running.
+    int channel;
+    const char *library;
     const Processor *processor; // Null if nothing names one that is known.
-    const InputFile *subject;
-    pthread_mutex_t lock; // Lends the link's task to one callback at a time.
-} host = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    const InputFile *subject;   // The file that the worker is reading, if any.
+    uint32_t file_count;
+    ObjectImages objects;
+} LtoSession;
 
-void lto_host_give_up(void) {
-    host.shared->is_in_llvm = false;
-    _exit(1);
-}
-
-void lto_host_call_back(TaskFn *fn, void *arg) {
-    amdgpu_ld *ld = host.ld;
-    pthread_mutex_lock(&host.lock);
-    bool finished = task_run(&ld->task, fn, arg);
-    sink_deliver(&ld->sink, &ld->task);
-    if (ld->job.out_of_memory)
-        command_error("out of memory");
-    if (!finished)
-        lto_host_give_up();
-    pthread_mutex_unlock(&host.lock);
-}
-
-void lto_host_set_subject(const InputFile *file) {
-    host.subject = file;
-}
-
-static void record_message(Task *task, void *arg) {
-    const amdgpu_ld_message *message = arg;
-    const char *text = message->text;
-    if (message->level == AMDGPU_LD_TEXT) {
-        fprintf(stderr, "%s\n", text);
-        return;
+// Returns the worker's wait status. It ends as soon as our half of the channel is closed, and its
+// half stays open until its temporary files are gone.
+static int stop_worker(LtoSession *session) {
+    char rest[512];
+    shutdown(session->channel, SHUT_WR);
+    for (ssize_t count = 1; count > 0 || (count < 0 && errno == EINTR);)
+        count = read(session->channel, rest, sizeof rest);
+    close(session->channel);
+    int status = 0;
+    while (waitpid(session->worker, &status, 0) < 0 && errno == EINTR) {
     }
+    session->worker = 0;
+    return status;
+}
+
+static void end_session(void *state) {
+    LtoSession *session = state;
+    if (session->worker)
+        stop_worker(session);
+}
+
+static void start_worker(Task *task, LtoSession *session) {
+    char *path = RAW_ARRAY(task, char, PATH_MAX);
+    bool is_found = program_beside(path, worker_program);
+    int ends[2];
+    if (!is_found || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot run %s, which compiles bitcode: %s%s",
+                  worker_program, is_found ? "" : "/proc/self/exe: ", diag_strerror(task, errno));
+    char *const arguments[] = {path, WORKER_ARGUMENT, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int error = posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    if (!error)
+        error = posix_spawn(&session->worker, path, &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    session->channel = ends[0];
+    if (!error)
+        return;
+    session->worker = 0;
+    close(ends[0]);
+    diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot run %s, which compiles bitcode: %s", path,
+              diag_strerror(task, error));
+}
+
+// A worker that has gone shows when its answer is due.
+static void tell(const LtoSession *session, FrameKind kind, uint32_t number, Str bytes) {
+    channel_send(session->channel, (Frame){kind, number, bytes});
+}
+
+static void record_message(Task *task, const LtoSession *session, const Frame *frame) {
+    const char *text = frame->bytes.data;
     size_t size = strcspn(text, "\n");
-    bool is_error = message->level == AMDGPU_LD_ERROR;
-    (is_error ? diag_error
-              : diag_warn)(task, is_error ? MSG_LTO_FAILED : MSG_LTO_WARNING, "%s: %.*s",
-                           host.subject ? file_label(task, host.subject) : "LTO", (int)size, text);
+    bool is_error = frame->kind == FRAME_ERROR;
+    (is_error ? diag_error : diag_warn)(task, frame->number, "%.*s", (int)size, text);
     while (*(text += size + strspn(text + size, "\n"))) {
+        text = text_after(text, ">>> ") ? text_after(text, ">>> ") : text;
         size = strcspn(text, "\n");
         diag_note(task, "%.*s", (int)size, text);
     }
-    if (is_error && host.subject)
+    if (is_error && session->subject)
         diag_note(task, "it was made by %s and read with %s",
-                  peek_producer(task, host.subject).label, host.session.path);
+                  peek_producer(task, session->subject).label, session->library);
 }
 
-void lto_host_say(amdgpu_ld_level level, const char *text) {
-    lto_host_call_back(record_message, &(amdgpu_ld_message){level, .text = text});
-}
-
-void *lto_host_function(Task *task, const char *name) {
-    void *function = dlsym(host.session.library, name);
-    if (!function)
-        diag_fail(task, MSG_LTO_UNAVAILABLE, "%s lacks the function %s", host.session.path, name);
-    return function;
-}
-
-static TextVec options_for(Task *task, const Link *link, FileVec files) {
-    TextVec options = {0};
-    VEC_PUSH(task, options, text_printf(task, "jobs=%u", link->config->threads));
-    host.processor = lto_target_choose(task, link, files, &options);
-    VEC_EACH (option, link->config->lto_options)
-        VEC_PUSH(task, options, *option);
-    return options;
-}
-
-// LLVM 15 and older cannot be asked, but name both versions themselves when they fail.
-static void check_version(Task *task, Producer newest) {
-    void (*get_version)(unsigned *, unsigned *, unsigned *) =
-        dlsym(host.session.library, "LLVMGetVersion");
-    unsigned major = 0, minor = 0, patch = 0;
-    if (get_version)
-        get_version(&major, &minor, &patch);
-    if (!major || major >= newest.major)
-        return;
-    diag_error(task, MSG_LTO_UNAVAILABLE, "%s was made by %s, but %s is the older LLVM %u.%u.%u",
-               file_label(task, newest.file), newest.label, host.session.path, major, minor, patch);
-    lto_search_advise(task, newest);
+static _Noreturn void report_lost_worker(Task *task, LtoSession *session, bool has_said_why) {
+    int status = stop_worker(session);
+    if (WIFSIGNALED(status))
+        diag_error(task, MSG_LTO_FAILED, "%s crashed: %s", session->library,
+                   strsignal(WTERMSIG(status)));
+    else if (!has_said_why)
+        diag_error(task, MSG_LTO_FAILED, "%s gave up with status %d", session->library,
+                   WEXITSTATUS(status));
     task_unwind(task);
 }
 
-static const LtoBackend *load_library(Task *task, LtoSession *session) {
-    static const LtoBackend *const backends[] = {&lto_plugin_backend, &lto_library_backend};
-    // Without a slash, dlopen would search for it.
-    session->library =
-        dlopen(text_printf(task, "%s%s", strchr(session->path, '/') ? "" : "./", session->path),
-               RTLD_LAZY);
-    if (!session->library)
-        diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot load the LTO plugin: %s", dlerror());
-    for (size_t i = 0; i < COUNT(backends); i++)
-        if (dlsym(session->library, backends[i]->entry))
-            return backends[i];
-    diag_fail(task, MSG_LTO_UNAVAILABLE, "%s is neither a linker plugin nor libLTO", session->path);
+// Sends a request, takes in the messages and objects that come back, and returns the last frame.
+static Frame ask(Task *task, LtoSession *session, FrameKind request, Str bytes) {
+    tell(session, request, 0, bytes);
+    bool has_failed = false;
+    for (Frame frame; channel_receive(task, session->channel, &frame);) {
+        if (frame.kind == FRAME_DONE && has_failed)
+            task_unwind(task);
+        if (frame.kind == FRAME_DONE)
+            return frame;
+        if (frame.kind == FRAME_OBJECT)
+            VEC_PUSH(task, session->objects, frame.bytes);
+        else
+            record_message(task, session, &frame);
+        has_failed |= frame.kind == FRAME_ERROR;
+    }
+    report_lost_worker(task, session, has_failed);
 }
 
-static void read_bitcode(Task *task, Link *link, FileVec files) {
-    Producer newest = peek_producer(task, files.items[0]);
-    VEC_EACH (file, files) {
-        Producer producer = peek_producer(task, *file);
+static void tell_settings(Task *task, const Link *link, LtoSession *session,
+                          const InputFile *first) {
+    const Config *config = link->config;
+    TextVec options = {0};
+    VEC_PUSH(task, options, text_printf(task, "jobs=%u", config->threads ? config->threads : 1));
+    session->processor = lto_target_choose(task, link, first, &options);
+    VEC_EACH (option, config->lto_options)
+        VEC_PUSH(task, options, *option);
+    VEC_EACH (option, options)
+        tell(session, FRAME_OPTION, 0, str_of(*option));
+    OutputKind kind = config->relocatable ? OUTPUT_RELOCATABLE
+                      : config->shared    ? OUTPUT_SHARED
+                      : config->pie       ? OUTPUT_PIE
+                                          : OUTPUT_EXECUTABLE;
+    tell(session, FRAME_OUTPUT, kind, str_of(link->output_path));
+}
+
+// One LLVM must read every file, including the members that are not needed yet.
+static Producer newest_producer(Task *task, const Link *link, const InputFile *first) {
+    Producer newest = peek_producer(task, first);
+    VEC_EACH (input, link->inputs) {
+        Producer producer =
+            input->file->kind == FILE_BITCODE ? peek_producer(task, input->file) : newest;
         newest = producer.major > newest.major ? producer : newest;
     }
-    host.session = (LtoSession){link, files, options_for(task, link, files),
-                                lto_search(task, link->config, newest, host.shared->caller)};
-    snprintf(host.shared->library, sizeof host.shared->library, "%s", host.session.path);
-    host.backend = load_library(task, &host.session);
-    check_version(task, newest);
-    host.backend->read(task, &host.session);
+    return newest;
 }
 
-// Runs a step during which a crash is LLVM's.
-static void watch(Task *task, TaskFn *step, void *arg) {
-    host.shared->is_in_llvm = true;
-    bool finished = task_run(task, step, arg);
-    host.shared->is_in_llvm = false;
-    if (!finished || !sink_deliver(&host.ld->sink, task))
+static void start_session(Task *task, Link *link, const InputFile *first) {
+    const Config *config = link->config;
+    Producer newest = newest_producer(task, link, first);
+    FoundLlvm llvm = lto_search(task, config, newest);
+    LtoSession *session = link->lto_session = task_defer(task, end_session, sizeof *session);
+    session->library = llvm.library;
+    start_worker(task, session);
+
+    // LLVM 15 and older cannot be asked, but name both versions themselves when they fail.
+    Frame version = ask(task, session, FRAME_LOAD, str_of(llvm.library));
+    if (version.number && version.number < newest.major) {
+        diag_error(task, MSG_LTO_UNAVAILABLE, "%s was made by %s, but %s is the older %s",
+                   file_label(task, newest.file), newest.label, llvm.library, version.bytes.data);
+        lto_search_advise(task, newest);
         task_unwind(task);
+    }
+    tell_settings(task, link, session, first);
+    Frame backend = ask(task, session, FRAME_START, STR(""));
+    if (!config->verbose)
+        return;
+    Buffer line = {0};
+    buffer_add_printable(
+        task, &line,
+        str_of(text_printf(task, "compiling bitcode for %s with %s: %s, through %s, %s",
+                           session->processor ? session->processor->name : "no known processor",
+                           llvm.library, version.bytes.data, backend.bytes.data, llvm.reason)));
+    fprintf(stderr, "amdgpu-ld: %s\n", buffer_text(task, &line));
 }
 
-static void read_step(Task *task, void *arg) {
-    const LtoSession *request = arg;
-    read_bitcode(task, request->link, request->files);
+static void read_file(Task *task, Link *link, InputFile *file) {
+    if (!link->lto_session)
+        start_session(task, link, file);
+    LtoSession *session = link->lto_session;
+    Bitcode *bitcode = file->bitcode;
+    bitcode->number = session->file_count++;
+
+    // ThinLTO writes a module's index and intermediate files beside the file of this name.
+    const char *name = file->name == file->path ? file->name : file_label(task, file);
+    tell(session, FRAME_FILE_NAME, 0, str_of(name));
+    session->subject = file;
+    Str symbols = ask(task, session, FRAME_READ, file->bytes).bytes;
+    session->subject = NULL;
+    for (const char *at = symbols.data; at < symbols.data + symbols.size;) {
+        const char *comdat = at + 2 + strlen(at + 2) + 1;
+        VEC_PUSH(task, bitcode->symbols,
+                 (BitcodeSymbol){at + 2, *comdat ? comdat : NULL, (uint8_t)at[0], (uint8_t)at[1]});
+        at = comdat + strlen(comdat) + 1;
+    }
 }
 
-static void compile_step(Task *task, void *arg) {
-    VEC_EACH (file, host.session.files)
-        if ((*file)->is_loaded)
-            lto_target_check(task, *file, host.processor);
+// Code that walks from __start_X to __stop_X uses all that is in section X, without naming it.
+static void tell_walked_sections(const LtoSession *session, const InputFile *file) {
+    for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+        const Symbol *symbol = file_own_global(file, i);
+        const char *section =
+            symbol && !symbol_is_defined(symbol) ? reserved_bounded_section(symbol->name) : NULL;
+        if (section)
+            tell(session, FRAME_SECTION, 0, str_of(section));
+    }
+}
+
+static ObjectImages compile_files(Task *task, Link *link, FileVec files) {
+    LtoSession *session = link->lto_session;
+    VEC_EACH (file, files)
+        lto_target_check(task, *file, session->processor);
     if (task->error_count)
         task_unwind(task);
-    *(ObjectImages *)arg = host.backend->compile(task, &host.session);
+
+    tell_walked_sections(session, link->internal);
+    VEC_EACH (file, link->objects)
+        tell_walked_sections(session, *file);
+    VEC_EACH (file, files) {
+        const Bitcode *bitcode = (*file)->bitcode;
+        tell_walked_sections(session, *file);
+        tell(
+            session, FRAME_RESOLUTIONS, bitcode->number,
+            (Str){(const char *)bitcode->resolutions, bitcode->symbols.count * sizeof(Resolution)});
+    }
+    link->is_finished = ask(task, session, FRAME_COMPILE, STR("")).number;
+    stop_worker(session);
+    return session->objects;
 }
 
-static void read_watched(Task *task, Link *link, FileVec files) {
-    watch(task, read_step, &(LtoSession){link, files});
-}
-
-static ObjectImages compile_watched(Task *task, Link *link) {
-    (void)link;
-    ObjectImages images = {0};
-    watch(task, compile_step, &images);
-    return images;
-}
-
-void lto_host_attach(amdgpu_ld *ld, ChildState *shared) {
-    static const struct LtoHost functions = {read_watched, compile_watched};
-    host.ld = ld;
-    host.shared = shared;
-    ld->lto = &functions;
-}
+const struct LtoHost lto_host = {read_file, compile_files};

@@ -1,12 +1,15 @@
 // Finding an LLVM that can read the bitcode.
 #pragma once
 
-#include "lto/peek.h"
+#include "input/bitcode_peek.h"
 
-#include <sys/types.h>
+typedef struct {
+    const char *library; // The path of an LLVMgold.so, a libLLVM or a libLTO.
+    const char *reason;  // Why this one, for --verbose.
+} FoundLlvm;
 
-// The path of an LLVMgold.so or a libLTO. Fails if there is none that is new enough.
-const char *lto_search(Task *task, const Config *config, Producer newest, pid_t caller);
+// Fails if there is none that is new enough.
+FoundLlvm lto_search(Task *task, const Config *config, Producer newest);
 
 // Adds the note that says what to install.
 void lto_search_advise(Task *task, Producer newest);

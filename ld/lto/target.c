@@ -1,34 +1,37 @@
+// Chooses the processor that bitcode is compiled for, and checks each file against it.
+//
 // LLVM compiles each function for the processor that the function names, but marks the object with
 // the one that the options name, and does not compare the two.
 #include "lto/target.h"
 
+#include "input/bitcode.h"
+#include "input/bitcode_peek.h"
 #include "input/bundle.h"
-#include "lto/peek.h"
 
-// A member that may never be loaded has the last say.
-static const Processor *named_by_bitcode(Task *task, FileVec files) {
-    for (int lazy = 0; lazy < 2; lazy++) {
-        VEC_EACH (file, files) {
-            if ((*file)->is_lazy != lazy)
-                continue;
-            BitcodeTarget target = peek_target(task, *file);
-            if (target.processors.count)
-                return target.processors.items[0];
-        }
+// An archive's member may never be loaded, so it counts only if no other file names a processor.
+static const Processor *named_by_bitcode(Task *task, const Link *link, const InputFile *first) {
+    VEC_EACH (input, link->inputs) {
+        if (input->file->kind != FILE_BITCODE || input->file->is_lazy)
+            continue;
+        BitcodeTarget target = peek_target(task, input->file);
+        if (target.processors.count)
+            return target.processors.items[0];
     }
-    return NULL;
+    BitcodeTarget target = peek_target(task, first);
+    VEC_EACH (input, link->inputs)
+        if (!target.processors.count && input->file->kind == FILE_BITCODE)
+            target = peek_target(task, input->file);
+    return target.processors.count ? target.processors.items[0] : NULL;
 }
 
-const Processor *lto_target_choose(Task *task, const Link *link, FileVec files, TextVec *options) {
-    const TextVec *given = &link->config->lto_options;
-    for (size_t i = given->count; i--;) {
-        const char *name = text_after(given->items[i], "mcpu=");
-        if (name)
-            return processor_by_name((Str){name, strcspn(name, ":")});
-    }
+const Processor *lto_target_choose(Task *task, const Link *link, const InputFile *first,
+                                   TextVec *options) {
+    const char *name = bitcode_option(link->config, "mcpu=");
+    if (name)
+        return processor_by_name((Str){name, strcspn(name, ":")});
     TargetId id = bundle_wanted_target(task, link).id;
     const Processor *processor =
-        id.mach ? processor_by_mach(id.mach) : named_by_bitcode(task, files);
+        id.mach ? processor_by_mach(id.mach) : named_by_bitcode(task, link, first);
     if (processor)
         VEC_PUSH(task, *options, text_printf(task, "mcpu=%s", processor->name));
     for (TargetMode mode = 0; mode < MODE_COUNT; mode++)

@@ -139,6 +139,7 @@ typedef struct {
 
     // Bitcode.
     const char *plugin;
+    bool fat_lto_objects, verbose;
     TextVec lto_options; // In the plugin's spelling, in order.
 
     // Messages.

@@ -74,7 +74,9 @@ typedef struct {
 
 struct Link {
     Config *config;
-    const struct LtoHost *lto; // Null unless the program can compile bitcode.
+    const struct LtoHost *lto;      // Null unless the program can compile bitcode.
+    struct LtoSession *lto_session; // The host's, from the first bitcode on.
+    bool is_finished; // An option had the bitcode compiled in place of a link: no more passes run.
     bool to_memory;
     bool needs_lto;           // Bitcode was met and there is no host.
     VEC(PassTime) pass_times; // Under --time-trace.

@@ -31,14 +31,6 @@ static void warn_of_idle_options(Task *task, const Link *link) {
                           instead_of_linking[i], link->output_path);
 }
 
-void check_bitcode(Task *task, Link *link) {
-    const InputFile *file = first_bitcode(link);
-    if (file)
-        bitcode_require_host(task, link, file);
-    else
-        warn_of_idle_options(task, link);
-}
-
 static FileVec take_bitcode(Task *task, Link *link) {
     FileVec taken = {0};
     size_t kept = 0;
@@ -138,13 +130,15 @@ static void check_late_bitcode(Task *task, const Link *link) {
 }
 
 void compile_bitcode(Task *task, Link *link) {
-    if (!link->lto)
-        return;
     FileVec files = take_bitcode(task, link);
-    if (!files.count)
+    if (!files.count) {
+        warn_of_idle_options(task, link);
         return;
+    }
     lto_decide_resolutions(task, link, files);
-    ObjectImages images = link->lto->compile(task, link);
+    ObjectImages images = link->lto->compile(task, link, files);
+    if (link->is_finished)
+        return;
     VEC_EACH (file, files)
         withdraw(*file);
     for (size_t i = 0; i < images.count; i++)

@@ -3,8 +3,5 @@
 
 #include "model/link.h"
 
-// Fails if bitcode was loaded and nothing can compile it.
-void check_bitcode(Task *task, Link *link);
-
 // Afterwards `objects` holds only ELF files, and they or `internal` own every symbol.
 void compile_bitcode(Task *task, Link *link);

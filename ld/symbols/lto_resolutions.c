@@ -18,6 +18,7 @@ typedef struct {
     // Sets of names.
     StrMap roots;     // An option or a script refers to them.
     StrMap assigned;  // A script defines them.
+    StrMap wrapped;   // --wrap sends references to them elsewhere.
     StrMap cxx_names; // Demangled: a version script lists them.
     StrMap commons;   // One bitcode file already keeps its copy.
 } Decisions;
@@ -87,33 +88,32 @@ static bool is_descriptor_wanted(Task *task, const Decisions *decisions, const S
            (symbol_has(copy, SYMBOL_VERSIONED) && copy->version != VER_NDX_LOCAL);
 }
 
-static Resolution resolution_of_winner(Task *task, const Decisions *decisions, Symbol *symbol) {
+static Resolution resolve_winner(Task *task, const Decisions *decisions, Symbol *symbol) {
     const Config *config = decisions->link->config;
     bool is_root = strmap_get(&decisions->roots, symbol_name(symbol));
     if (!is_root && strmap_get(&decisions->assigned, symbol_name(symbol)))
-        return RESOLVED_IN_OBJECT;
+        return (Resolution){RESOLVED_IN_OBJECT};
     if (config->relocatable || symbol->file->has_versioned_names)
-        return PREVAILS_KEPT;
+        return (Resolution){PREVAILS_KEPT};
     Symbol *copy = symbol_table_find(&decisions->trial->symbols, symbol_name(symbol));
     // --exclude-libs goes by a file's archive, and the compiled object will have none.
     if (copy->version == VER_NDX_LOCAL && symbol->file->archive && config->excluded_libs.count)
         precedence_restrict(symbol, STV_HIDDEN);
-    if (is_root || symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
+    export_symbol(decisions->trial, copy);
+    bool is_named =
+        is_root || symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
         symbol_has(copy, SYMBOL_LISTED) || is_descriptor_wanted(task, decisions, symbol) ||
         (decisions->cxx_names.count &&
-         strmap_get(&decisions->cxx_names, str_of(demangle(task, symbol->name)))))
-        return PREVAILS_KEPT;
-    export_symbol(decisions->trial, copy);
-    return symbol_has(copy, SYMBOL_EXPORTED) ? PREVAILS_EXPORTED : PREVAILS_IN_BITCODE;
+         strmap_get(&decisions->cxx_names, str_of(demangle(task, symbol->name))));
+    return (Resolution){is_named ? PREVAILS_KEPT : PREVAILS_IN_BITCODE,
+                        .is_exported = symbol_has(copy, SYMBOL_EXPORTED)};
 }
 
-static Resolution resolution_of(Task *task, Decisions *decisions, const InputFile *file,
-                                uint32_t index) {
-    Symbol *symbol = file_global(file, index);
+static ResolutionKind find_winner(Task *task, Decisions *decisions, const InputFile *file,
+                                  uint32_t index) {
+    const Symbol *symbol = file_global(file, index);
     if (!symbol_is_defined(symbol))
         return symbol->kind == SYMBOL_SHARED ? RESOLVED_IN_SHARED : RESOLVED_NOWHERE;
-    if (file_own_global(file, index))
-        return resolution_of_winner(task, decisions, symbol);
     if (symbol->file->kind == FILE_BITCODE)
         return RESOLVED_IN_BITCODE;
     // The size of a common in bitcode shows only once it is compiled, and may be the largest.
@@ -125,12 +125,27 @@ static Resolution resolution_of(Task *task, Decisions *decisions, const InputFil
     return RESOLVED_IN_OBJECT;
 }
 
+static Resolution resolve(Task *task, Decisions *decisions, const InputFile *file, uint32_t index) {
+    Symbol *symbol = file_global(file, index);
+    Resolution resolution = symbol_is_defined(symbol) && file_own_global(file, index)
+                                ? resolve_winner(task, decisions, symbol)
+                                : (Resolution){(uint8_t)find_winner(task, decisions, file, index)};
+    resolution.visibility = (uint8_t)symbol_visibility(symbol);
+    resolution.is_redirected = strmap_get(&decisions->assigned, symbol_name(symbol)) ||
+                               strmap_get(&decisions->wrapped, symbol_name(symbol));
+    return resolution;
+}
+
 void lto_decide_resolutions(Task *task, Link *link, FileVec files) {
     Decisions decisions = {link, try_versions(task, link, files)};
     VEC_EACH (root, link->roots)
         add_name(task, &decisions.roots, (*root)->name);
     VEC_EACH (command, link->assignments)
         add_name(task, &decisions.assigned, (*command)->name);
+    VEC_EACH (name, link->config->wraps) {
+        add_name(task, &decisions.wrapped, *name);
+        add_name(task, &decisions.wrapped, text_printf(task, "__real_%s", *name));
+    }
     VEC_EACH (node, link->script.versions) {
         add_cxx_names(task, &decisions, &node->globals);
         add_cxx_names(task, &decisions, &node->locals);
@@ -138,8 +153,8 @@ void lto_decide_resolutions(Task *task, Link *link, FileVec files) {
     VEC_EACH (each, files) {
         const InputFile *file = *each;
         Bitcode *bitcode = file->bitcode;
+        bitcode->resolutions = RAW_ARRAY(task, Resolution, bitcode->symbols.count);
         for (uint32_t i = file->first_global; i < file->symbol_count; i++)
-            bitcode->symbols.items[i - file->first_global].resolution =
-                resolution_of(task, &decisions, file, i);
+            bitcode->resolutions[i - file->first_global] = resolve(task, &decisions, file, i);
     }
 }

@@ -6,6 +6,7 @@
 // An archive may stand before or after the files that need it.
 #include "symbols/resolve.h"
 
+#include "input/bitcode.h"
 #include "input/object.h"
 #include "symbols/intern.h"
 #include "symbols/precedence.h"
@@ -104,7 +105,10 @@ static void begin_file(Resolver *resolver, InputFile *file) {
     Task *task = resolver->task;
     Link *link = resolver->link;
     if (!file->is_parsed) {
-        object_parse(task, link->config, file);
+        if (file->kind == FILE_BITCODE)
+            bitcode_parse(task, link, file);
+        else
+            object_parse(task, link->config, file);
         intern_file(task, link, file);
     }
     file->is_loaded = true;

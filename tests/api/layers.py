@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 ORDER = """amdgpu-ld relocs system base target decode container as script model explain input
-symbols sections amdgpu synthetic scan layout output driver cli lto inspect""".split()
+symbols sections amdgpu synthetic scan layout output driver lto cli inspect""".split()
 
 
 def may_include(user: str, used: str) -> bool:

@@ -18,5 +18,7 @@ int onload(void *offers) {
         _exit(7);
     if (strcmp(fault, "interrupt") == 0 && kill(getppid(), SIGTERM) == 0)
         pause();
+    if (strcmp(fault, "cancel") == 0)
+        kill(0, SIGKILL);
     return offers != NULL;
 }

@@ -1,6 +1,8 @@
+// Reads a bitcode file's producer, triple and processors without LLVM.
+//
 // Bitcode is a stream of bits in nested blocks of records. This follows the one way in which LLVM
 // writes the few records that matter here; anything else counts as unknown, and is left to LLVM.
-#include "lto/peek.h"
+#include "input/bitcode_peek.h"
 
 #include "base/buffer.h"
 
@@ -125,20 +127,37 @@ static const char *read_triple(Task *task, const InputFile *file) {
                : NULL;
 }
 
+// From LLVM 23 on, a triple can name the processor, and the functions then need not: amdgpu9.0a is
+// gfx90a, and amdgpu10.3 is gfx10-3-generic.
+static const Processor *processor_of_triple(Task *task, const char *triple) {
+    const char *major = triple ? text_after(triple, "amdgpu") : NULL;
+    if (!major)
+        return NULL;
+    int major_size = (int)strcspn(major, ".-");
+    const char *minor = major + major_size + (major[major_size] == '.');
+    int minor_size = (int)strcspn(minor, "-");
+    const char *form = minor_size > 1 ? "" : "-generic", *gap = minor_size == 1 ? "-" : "";
+    return processor_by_name(str_of(
+        text_printf(task, "gfx%.*s%s%.*s%s", major_size, major, gap, minor_size, minor, form)));
+}
+
 BitcodeTarget peek_target(Task *task, const InputFile *file) {
-    static const char key[] = "target-cpu";
     BitcodeTarget target = {read_triple(task, file)};
+    const Processor *of_triple = processor_of_triple(task, target.triple);
     Bits bits = find_block(task, find_top_block(task, file, MODULE_BLOCK), ATTRIBUTES_BLOCK);
     Buffer operands = {0};
     while (read_fixed(&bits, bits.id_width) == PLAIN_RECORD)
         read_record(task, &bits, &operands);
-    // A key and its value each end in a zero.
+    // An attribute's key and its value each end in a zero.
+    const Str key = STR("target-cpu\0");
     const char *at = buffer_text(task, &operands), *end = at + operands.count;
-    while ((at = memmem(at, (size_t)(end - at), key, sizeof key))) {
-        at += sizeof key;
+    while ((at = str_find((Str){at, (size_t)(end - at)}, key))) {
+        at += key.size;
         const Processor *processor = processor_by_name(str_of(at));
         if (processor)
             VEC_PUSH(task, target.processors, processor);
     }
+    if (of_triple && !target.processors.count)
+        VEC_PUSH(task, target.processors, of_triple);
     return target;
 }
