@@ -10,6 +10,23 @@ void diag_append(Task *task, Message *message) {
     task->error_count += message->level == AMDGPU_LD_ERROR;
 }
 
+const char *diag_place(Task *task, const char *text, const struct Section *section,
+                       uint64_t offset) {
+    MessagePlace *place = NEW(task, MessagePlace);
+    *place = (MessagePlace){task->places, text, section, offset};
+    task->places = place;
+    return text;
+}
+
+static void take_places(Task *task, Message *message) {
+    MessagePlace **end = &task->places;
+    while (*end)
+        end = &(*end)->next;
+    *end = message->places;
+    message->places = task->places;
+    task->places = NULL;
+}
+
 static void record(Task *task, amdgpu_ld_level level, MessageId id, Buffer text) {
     Message *message = NEW(task, Message);
     *message = (Message){.level = level, .id = id, .text = text, .item = task->item};
@@ -21,9 +38,11 @@ static void record_printable(Task *task, amdgpu_ld_level level, MessageId id, St
     Buffer text = {0};
     buffer_add_printable(task, &text, raw);
     record(task, level, id, text);
+    take_places(task, task->last_message);
 }
 
-void diag_error(Task *task, MessageId id, const char *format, ...) {
+// The parentheses keep the macros of the same names away.
+void(diag_error)(Task *task, MessageId id, const char *format, ...) {
     record_printable(task, AMDGPU_LD_ERROR, id, STR_FORMATTED(task, format));
 }
 
@@ -32,11 +51,11 @@ void diag_fail(Task *task, MessageId id, const char *format, ...) {
     task_unwind(task);
 }
 
-void diag_warn(Task *task, MessageId id, const char *format, ...) {
+void(diag_warn)(Task *task, MessageId id, const char *format, ...) {
     record_printable(task, AMDGPU_LD_WARNING, id, STR_FORMATTED(task, format));
 }
 
-void diag_note(Task *task, const char *format, ...) {
+void(diag_note)(Task *task, const char *format, ...) {
     // Built apart, so that the message stays terminated if memory runs out half way.
     Buffer line = {0};
     buffer_add_text(task, &line, "\n>>> ");
@@ -45,6 +64,7 @@ void diag_note(Task *task, const char *format, ...) {
     Buffer *text = &task->last_message->text;
     VEC_RESERVE(task, *text, line.count + 1);
     buffer_add(task, text, line.items, line.count);
+    take_places(task, task->last_message);
     buffer_text(task, text);
 }
 
@@ -61,6 +81,7 @@ const char *diag_strerror(Task *task, int error) {
 Message *diag_take(Task *task) {
     Message *messages = task->first_message;
     task->first_message = task->last_message = NULL;
+    task->places = NULL;
     task->error_count = 0;
     return messages;
 }

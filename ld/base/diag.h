@@ -7,8 +7,17 @@
 #include "base/buffer.h"
 #include "base/message_ids.h"
 
+// A place in an input, as a message spells it. explain/source.c adds the source line on delivery.
+struct MessagePlace {
+    MessagePlace *next;
+    const char *text;
+    const struct Section *section;
+    uint64_t offset;
+};
+
 struct Message {
     Message *next;
+    MessagePlace *places; // The latest first.
     amdgpu_ld_level level;
     MessageId id;
     Buffer text;
@@ -23,6 +32,21 @@ COLD void diag_warn(Task *task, MessageId id, const char *format, ...) PRINTF_LI
 
 // Adds a ">>> " line to the task's latest message.
 COLD void diag_note(Task *task, const char *format, ...) PRINTF_LIKE(2);
+
+// Whether this task alone has passed the error limit, so that nothing more of it will be shown.
+static inline bool diag_is_full(const Task *task) {
+    return task->job->error_limit && task->error_count > task->job->error_limit;
+}
+
+// From then on the arguments are not even evaluated, since labels take memory too.
+#define diag_error(task, ...)                                                                      \
+    (diag_is_full(task) ? (void)(task)->error_count++ : diag_error(task, __VA_ARGS__))
+#define diag_warn(task, ...) (diag_is_full(task) ? (void)0 : diag_warn(task, __VA_ARGS__))
+#define diag_note(task, ...) (diag_is_full(task) ? (void)0 : diag_note(task, __VA_ARGS__))
+
+// Says that `text` stands for this place in the next message or note. Returns `text`.
+const char *diag_place(Task *task, const char *text, const struct Section *section,
+                       uint64_t offset);
 
 // Output that the user asked for, as it is: whole lines. It takes the buffer over.
 void diag_text(Task *task, MessageId id, Buffer text);

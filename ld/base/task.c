@@ -31,6 +31,7 @@ void job_reset(Job *job, Task *task) {
     job_clean_up(job);
     arena_recycle(job);
     job->out_of_memory = false;
+    job->error_limit = 0;
     job->threads = 1;
     job->always_parallel = false;
     *task = (Task){.job = job};

@@ -16,6 +16,7 @@ typedef struct Block Block;
 typedef struct Cleanup Cleanup;
 typedef struct Mapping Mapping;
 typedef struct Message Message;
+typedef struct MessagePlace MessagePlace;
 typedef struct Pool Pool;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     Mapping *_Atomic mappings; // Of files; each has a cleanup too.
     atomic_size_t mapping_count;
     atomic_bool out_of_memory;
+    uint64_t error_limit; // How many errors will be shown; 0 for all.
     unsigned threads;     // The most that parallel_for may use.
     bool always_parallel; // Even for small loops, so that tests reach the threaded path.
     bool may_map_files;   // Only in the commands: see cli/guard.h.
@@ -47,8 +49,9 @@ typedef struct {
     size_t scratch_size;
     jmp_buf *escape;
     Message *first_message, *last_message;
-    size_t error_count; // Among the messages that are still here.
-    size_t item;        // Of the parallel loop, to put messages in order.
+    MessagePlace *places; // Spelt since the latest message or note, which takes them over.
+    size_t error_count;   // Among the messages that are still here.
+    size_t item;          // Of the parallel loop, to put messages in order.
     bool in_loop;
     uintptr_t stack_low, stack_high; // Of the thread that last called task_with_stack.
 } Task;

@@ -18,8 +18,11 @@ static bool is_silenced(const Config *config, const Message *message) {
 bool sink_deliver(MessageSink *sink, Task *task) {
     const Config *config = sink->config;
     uint64_t limit = config->error_limit.is_set ? config->error_limit.value : DEFAULT_ERROR_LIMIT;
+    task->job->error_limit = limit;
     for (const Message *message = diag_take(task); message; message = message->next) {
         amdgpu_ld_level level = message->level;
+        if (level != AMDGPU_LD_TEXT && limit && sink->error_count > limit)
+            continue;
         if (level == AMDGPU_LD_WARNING && is_silenced(config, message))
             continue;
         if (level == AMDGPU_LD_WARNING && config->fatal_warnings &&
@@ -27,11 +30,12 @@ bool sink_deliver(MessageSink *sink, Task *task) {
             level = AMDGPU_LD_ERROR;
         sink->error_count += level == AMDGPU_LD_ERROR;
         if (level != AMDGPU_LD_ERROR || !limit || sink->error_count <= limit)
-            message_send(task->job, level, message->id, message->text.items);
-        else if (sink->error_count == limit + 1)
+            message_send(task->job, level, message->id,
+                         explain_sources(task, &sink->sources, message));
+        else
             message_send(task->job, level, MSG_ERROR_LIMIT,
                          "too many errors emitted, stopping now (use --error-limit=0 to see all "
                          "errors)");
     }
-    return sink->error_count == 0;
+    return sink->error_count == 0 && !task->job->out_of_memory;
 }

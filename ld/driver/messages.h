@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/diag.h"
+#include "explain/source.h"
 #include "model/config.h"
 
 typedef struct {
     const Config *config;
     size_t error_count;
+    Sources sources;
 } MessageSink;
 
 // Delivers the task's messages. Returns false if there has been an error.

@@ -59,10 +59,13 @@ const char *link_place(Task *task, const Link *link, const Section *section, uin
     for (uint32_t i = 1; file->elf_symbols && i < file->symbol_count; i++) {
         const ElfSymbol *raw = &file->elf_symbols[i];
         if (offset - raw->st_value < raw->st_size && file_symbol_section(file, i) == section)
-            return text_printf(task, "%s:(%s %s: %s+0x%" PRIx64 ")", file_label(task, file),
-                               ELF64_ST_TYPE(raw->st_info) == STT_FUNC ? "function" : "symbol",
-                               link_name_label(task, link, file_symbol_name(file, i)),
-                               section->name, offset);
+            return diag_place(
+                task,
+                text_printf(task, "%s:(%s %s: %s+0x%" PRIx64 ")", file_label(task, file),
+                            ELF64_ST_TYPE(raw->st_info) == STT_FUNC ? "function" : "symbol",
+                            link_name_label(task, link, file_symbol_name(file, i)), section->name,
+                            offset),
+                section, offset);
     }
     return section_place(task, section, offset);
 }

@@ -129,6 +129,7 @@ struct Link {
     DynRelocLists relative_relocs; // The loader adds the load address.
     DynRelocLists symbolic_relocs; // The loader looks the symbol up.
     DynRelocLists local_got_uses;  // References to local symbols through the GOT.
+    TextVec undefined_names;       // All that were reported, whatever the error limit.
 
     // size_sections
     size_t import_count; // Dynamic symbols that the output does not define.

@@ -42,8 +42,9 @@ const char *section_label(Task *task, const Section *section) {
 }
 
 const char *section_place(Task *task, const Section *section, uint64_t offset) {
-    return text_printf(task, "%s:(%s+0x%" PRIx64 ")", file_label(task, section->file),
-                       section->name, offset);
+    const char *text = text_printf(task, "%s:(%s+0x%" PRIx64 ")", file_label(task, section->file),
+                                   section->name, offset);
+    return diag_place(task, text, section, offset);
 }
 
 void section_reject_reloc(Task *task, const Section *section, size_t index) {

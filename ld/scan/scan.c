@@ -15,7 +15,7 @@ enum { COST_PER_RELOC = 25 };
 typedef struct {
     DynRelocVec relative, symbolic;
     DynRelocVec local_slots; // With repeats.
-    DynRelocVec undefined;
+    BadReferenceVec bad;
 } Findings;
 
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
     const Link *link;
     Findings *findings;
     const Section *section;
+    uint32_t index;
     Reloc reloc;
     Referent referent;
 } Site;
@@ -37,14 +38,25 @@ static DynReloc word_of(const Site *site) {
                       site->referent.global, site->section->file, site->reloc.symbol};
 }
 
+static void add_bad_reference(const Site *site, bool needs_definition) {
+    VEC_PUSH(site->task, site->findings->bad,
+             (BadReference){site->section, site->index, needs_definition});
+}
+
 static void refuse(const Site *site, const char *verb, const char *cause, const char *remedy) {
     Task *task = site->task;
     const Section *section = site->section;
+    if (site->referent.kind == SYMBOL_UNDEFINED) {
+        add_bad_reference(site, true);
+        return;
+    }
+    if (reloc_is_second_half(task, section, site->index))
+        return;
     diag_error(task, MSG_BAD_RELOCATION, "%s: relocation %s %s '%s': %s",
                section_place(task, section, site->reloc.offset), site->reloc.row->name, verb,
                link_symbol_label(task, site->link, section->file, site->reloc.symbol), cause);
     const Symbol *global = site->referent.global;
-    if (global && global->kind != SYMBOL_UNDEFINED && global->file != site->link->internal)
+    if (global && global->file != site->link->internal)
         diag_note(
             task, "defined in %s",
             file_label(task, global->kind == SYMBOL_SHARED ? global->provider : global->file));
@@ -90,7 +102,7 @@ static void scan_absolute(const Site *site) {
         refuse(
             site, "cannot be used against symbol",
             "its address depends on the load address, and the loader completes only 64-bit words",
-            "recompile with -fPIC, use @rel32 or @gotpcrel32, or link a fixed-address executable");
+            "use @rel32 or @gotpcrel32, or link a fixed-address executable");
     }
 }
 
@@ -138,14 +150,14 @@ static bool check_target(const Site *site) {
     const Section *home = site->referent.section;
     const Symbol *global = site->referent.global;
     if (home && !section_has_address(home)) {
-        undefined_report_discarded(site->task, site->link, word_of(site), home);
+        add_bad_reference(site, false);
         return false;
     }
     if (!global || global->kind != SYMBOL_UNDEFINED)
         return true;
     Policy policy = undefined_policy(site->link, global);
     if (policy != POLICY_IGNORE)
-        VEC_PUSH(site->task, site->findings->undefined, word_of(site));
+        add_bad_reference(site, false);
     return policy != POLICY_ERROR;
 }
 
@@ -153,6 +165,7 @@ static void scan_section(Site *site) {
     const Section *section = site->section;
     for (size_t i = 0; i < section->reloc_count; i++) {
         prefetch_targets(section, i);
+        site->index = (uint32_t)i;
         site->reloc = section_reloc(site->task, section, i);
         amdgpu_reloc_form form = site->reloc.row->form;
         if (form == AMDGPU_RELOC_NONE || !section_keeps(section, site->reloc.offset))
@@ -188,12 +201,13 @@ void scan_relocations(Task *task, Link *link) {
     Scan scan = {link, RAW_ARRAY(task, Findings, count)};
     parallel_for(task, count, link->section_count * 5 + link->loaded_reloc_count * COST_PER_RELOC,
                  scan_range, &scan);
-    DynRelocLists undefined = {0};
+    BadReferenceVec bad = {0};
     for (const Findings *found = scan.findings; found < scan.findings + count; found++) {
         add_list(task, &link->relative_relocs, found->relative);
         add_list(task, &link->symbolic_relocs, found->symbolic);
         add_list(task, &link->local_got_uses, found->local_slots);
-        add_list(task, &undefined, found->undefined);
+        VEC_EACH (reference, found->bad)
+            VEC_PUSH(task, bad, *reference);
     }
-    undefined_report(task, link, &undefined);
+    undefined_report(task, link, bad);
 }

@@ -1,15 +1,22 @@
+// Reports the symbols that are used but not defined, or whose section was dropped.
+//
 // The messages start with ld.lld's words, which people search for.
 #include "scan/undefined.h"
 
-#include "base/demangle.h"
+#include "scan/undefined_causes.h"
 
-// Naming the function around a reference walks its file's symbols, so not for every message.
-enum { REFERENCES_SHOWN = 3, DETAILED_MESSAGES = 200 };
+enum { REFERENCES_SHOWN = 3 };
 
+// The references to one symbol.
 typedef struct {
-    const DynReloc *shown[REFERENCES_SHOWN];
+    const void *key; // The Symbol, or a local's record.
+    Referent referent;
+    BadReference shown[REFERENCES_SHOWN], latest;
     size_t count;
+    const amdgpu_reloc *not_for_loader; // The first type of relocation that needs a definition.
 } Missing;
+
+typedef VEC(Missing *) MissingVec;
 
 // The section in which a COMDAT group that lost would have defined the symbol.
 static const Section *lost_home(const Symbol *symbol) {
@@ -25,9 +32,85 @@ Policy undefined_policy(const Link *link, const Symbol *symbol) {
     return link->config->unresolved;
 }
 
-static void report_dropped(Task *task, const char *name, const Section *home) {
+// Compilers write the low half first, but may schedule the halves of other addresses between them.
+bool reloc_is_second_half(Task *task, const Section *section, size_t index) {
+    enum { FARTHEST = 4 };
+    Reloc high = section_reloc(task, section, index);
+    for (size_t back = 1; high.row->shift == 32 && back <= min_u64(index, FARTHEST); back++) {
+        Reloc low = section_reloc(task, section, index - back);
+        if (low.symbol == high.symbol && low.row->form == high.row->form &&
+            low.row->bytes == high.row->bytes && !low.row->shift)
+            return true;
+    }
+    return false;
+}
+
+static MissingVec group_by_symbol(Task *task, BadReferenceVec references) {
+    StrMap by_symbol = {0};
+    MissingVec in_order = {0};
+    VEC_EACH (reference, references) {
+        if (reloc_is_second_half(task, reference->section, reference->index))
+            continue;
+        const InputFile *file = reference->section->file;
+        Reloc reloc = section_reloc(task, reference->section, reference->index);
+        Referent referent = referent_of(file, reloc.symbol);
+        const void *key = referent.global ? (const void *)referent.global
+                                          : (const void *)&file->elf_symbols[reloc.symbol];
+        Missing *missing = strmap_get(&by_symbol, (Str){(const char *)&key, sizeof key});
+        if (!missing) {
+            missing = NEW(task, Missing);
+            *missing = (Missing){key, referent};
+            *strmap_slot(task, &by_symbol, (Str){(const char *)&missing->key, sizeof key}) =
+                missing;
+            VEC_PUSH(task, in_order, missing);
+        }
+        if (reference->needs_definition && !missing->not_for_loader)
+            missing->not_for_loader = reloc.row;
+        if (reference->section == missing->latest.section &&
+            reference->index == missing->latest.index)
+            continue;
+        if (missing->count < REFERENCES_SHOWN)
+            missing->shown[missing->count] = *reference;
+        missing->latest = *reference;
+        missing->count++;
+    }
+    return in_order;
+}
+
+static uint64_t offset_of(BadReference reference) {
+    return section_raw_reloc(reference.section, reference.index)->r_offset;
+}
+
+static const Section *dropped_home(const Missing *missing) {
+    return missing->referent.section ? missing->referent.section
+                                     : lost_home(missing->referent.global);
+}
+
+static bool is_only_warning(const Link *link, const Missing *missing) {
+    return !dropped_home(missing) && !missing->not_for_loader &&
+           undefined_policy(link, missing->referent.global) == POLICY_WARN;
+}
+
+// Naming the function around a reference walks its file's symbols, so only the first messages do.
+static void note_references(Task *task, const Link *link, const Missing *missing, bool in_detail) {
+    for (size_t i = 0; i < min_u64(missing->count, REFERENCES_SHOWN); i++) {
+        const Section *section = missing->shown[i].section;
+        uint64_t offset = offset_of(missing->shown[i]);
+        diag_note(task, "referenced by %s",
+                  in_detail ? link_place(task, link, section, offset)
+                            : section_place(task, section, offset));
+    }
+    if (missing->count > REFERENCES_SHOWN)
+        diag_note(task, "referenced %zu more time%s", missing->count - REFERENCES_SHOWN,
+                  missing->count == REFERENCES_SHOWN + 1 ? "" : "s");
+}
+
+static void report_dropped(Task *task, const Link *link, const Missing *missing) {
+    const Section *home = dropped_home(missing), *user = missing->shown[0].section;
     diag_error(task, MSG_DISCARDED_REFERENCE,
-               "relocation refers to a symbol in a discarded section: %s", name);
+               "relocation refers to a symbol in a discarded section: %s",
+               link_symbol_label(task, link, user->file,
+                                 section_raw_reloc(user, missing->shown[0].index)->r_symbol));
     diag_note(task, "defined in %s", section_label(task, home));
     const Group *group = home->group ? &home->file->groups[home->group - 1] : NULL;
     if (group && !group->is_kept)
@@ -35,43 +118,38 @@ static void report_dropped(Task *task, const char *name, const Section *home) {
                   group->key->name);
 }
 
-void undefined_report_discarded(Task *task, const Link *link, DynReloc reference,
-                                const Section *home) {
-    report_dropped(task, link_symbol_label(task, link, reference.file, reference.local), home);
-    diag_note(task, "referenced by %s", section_place(task, reference.section, reference.offset));
-}
-
-// C++ code that calls a C function without extern "C" is the commonest near miss.
-static void suggest_c_name(Task *task, const Link *link, const Symbol *symbol) {
-    const char *plain = demangle(task, symbol->name);
-    const Symbol *other = symbol_table_find(&link->symbols, (Str){plain, strcspn(plain, "(")});
-    if (other && other != symbol && symbol_is_defined(other))
-        diag_note(task, "did you mean to declare %s as extern \"C\"? It is defined in %s",
-                  other->name, file_label(task, other->file));
-}
-
-static void report_missing(Task *task, const Link *link, const Missing *missing, bool in_detail) {
+static void report_undefined(Task *task, const Link *link, const Missing *missing) {
     static const char *const visibilities[] = {"", "internal ", "hidden ", "protected "};
-    const Symbol *symbol = missing->shown[0]->global;
-    const char *name = link_name_label(task, link, symbol->name);
-    if (lost_home(symbol))
-        report_dropped(task, name, lost_home(symbol));
-    else
-        (undefined_policy(link, symbol) == POLICY_WARN ? diag_warn : diag_error)(
-            task, MSG_UNDEFINED_SYMBOL, "undefined %ssymbol: %s",
-            visibilities[symbol_visibility(symbol)], name);
-    for (size_t i = 0; i < min_u64(missing->count, REFERENCES_SHOWN); i++) {
-        const DynReloc *word = missing->shown[i];
-        diag_note(task, "referenced by %s",
-                  in_detail ? link_place(task, link, word->section, word->offset)
-                            : section_place(task, word->section, word->offset));
-    }
-    if (missing->count > REFERENCES_SHOWN)
-        diag_note(task, "referenced %zu more times", missing->count - REFERENCES_SHOWN);
-    suggest_c_name(task, link, symbol);
+    const Symbol *symbol = missing->referent.global;
+    if (diag_is_full(task))
+        return;
+    (is_only_warning(link, missing) ? diag_warn : diag_error)(
+        task, MSG_UNDEFINED_SYMBOL, "undefined %ssymbol: %s",
+        visibilities[symbol_visibility(symbol)], link_name_label(task, link, symbol->name));
 }
 
-static void report_shared(Task *task, const Link *link, const InputFile *file) {
+static void note_loader(Task *task, const Missing *missing, bool has_cause) {
+    const amdgpu_reloc *row = missing->not_for_loader;
+    diag_note(task, "%sthe loader cannot fill %s%s, so the link needs a definition",
+              missing->referent.global->binding == STB_WEAK ? "it is weak, but " : "", row->name,
+              row->form == AMDGPU_RELOC_ABS && row->bytes == 8 ? " in a read-only section" : "");
+    if (has_cause)
+        return;
+    if (row->form == AMDGPU_RELOC_PCREL)
+        diag_note(task,
+                  "add the object that defines it, or reach it through the GOT (@gotpcrel32)");
+    else
+        diag_note(task, "add the object that defines it, or give it a value with --defsym");
+}
+
+// The names are copied, since the caller reads them after the inputs are released.
+static void list_name(Task *task, Link *link, const Symbol *symbol, StrMap *listed) {
+    void **slot = strmap_slot(task, listed, symbol_name(symbol));
+    if (!*slot)
+        VEC_PUSH(task, link->undefined_names, *slot = arena_copy(task, symbol_name(symbol)));
+}
+
+static void report_shared(Task *task, Link *link, const InputFile *file, StrMap *listed) {
     Policy policy = link->config->unresolved_shared;
     if (policy == POLICY_IGNORE || file->shared->has_dependencies)
         return;
@@ -81,6 +159,7 @@ static void report_shared(Task *task, const Link *link, const InputFile *file) {
         if (raw->st_shndx != SHN_UNDEF || ELF64_ST_BIND(raw->st_info) == STB_WEAK ||
             symbol->kind != SYMBOL_UNDEFINED)
             continue;
+        list_name(task, link, symbol, listed);
         (policy == POLICY_WARN ? diag_warn : diag_error)(task, MSG_UNDEFINED_SYMBOL,
                                                          "undefined reference: %s",
                                                          link_name_label(task, link, symbol->name));
@@ -89,24 +168,35 @@ static void report_shared(Task *task, const Link *link, const InputFile *file) {
     }
 }
 
-void undefined_report(Task *task, const Link *link, const DynRelocLists *references) {
-    StrMap by_name = {0};
-    VEC(Missing *) in_order = {0};
-    VEC_EACH (list, *references) {
-        VEC_EACH (word, *list) {
-            void **slot = strmap_slot(task, &by_name, symbol_name(word->global));
-            if (!*slot) {
-                *slot = NEW(task, Missing);
-                VEC_PUSH(task, in_order, *slot);
-            }
-            Missing *missing = *slot;
-            if (missing->count < REFERENCES_SHOWN)
-                missing->shown[missing->count] = word;
-            missing->count++;
-        }
+void undefined_report(Task *task, Link *link, BadReferenceVec references) {
+    MissingVec all = group_by_symbol(task, references);
+    size_t detailed = min_u64(all.count, MAX_NEAR_MISSES);
+    if (task->job->error_limit && detailed && !is_only_warning(link, all.items[0]))
+        detailed = min_u64(detailed, task->job->error_limit);
+    NearMiss *misses = NEW_ARRAY(task, NearMiss, detailed);
+    for (size_t i = 0; i < detailed; i++) {
+        const Missing *missing = all.items[i];
+        misses[i] = (NearMiss){dropped_home(missing) ? "" : missing->referent.global->name,
+                               missing->shown[0].section, offset_of(missing->shown[0])};
     }
-    for (size_t i = 0; i < in_order.count; i++)
-        report_missing(task, link, in_order.items[i], i < DETAILED_MESSAGES);
+    if (detailed)
+        near_miss_search(task, link, misses, detailed);
+
+    Causes causes = {link};
+    StrMap listed = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        const Missing *missing = all.items[i];
+        (dropped_home(missing) ? report_dropped : report_undefined)(task, link, missing);
+        note_references(task, link, missing, i < detailed);
+        if (dropped_home(missing))
+            continue;
+        list_name(task, link, missing->referent.global, &listed);
+        bool has_cause =
+            causes_note(task, &causes, missing->referent.global, missing->shown[0].section->file,
+                        i < detailed ? &misses[i] : &(NearMiss){0});
+        if (missing->not_for_loader)
+            note_loader(task, missing, has_cause);
+    }
     VEC_EACH (file, link->shared_objects)
-        report_shared(task, link, *file);
+        report_shared(task, link, *file, &listed);
 }

@@ -3,11 +3,21 @@
 
 #include "model/link.h"
 
-// What a reference to this undefined symbol calls for; never POLICY_DEFAULT.
+// A relocation whose symbol is undefined, or lies in a section that was dropped.
+typedef struct {
+    const Section *section;
+    uint32_t index;        // Of its record.
+    bool needs_definition; // Options would leave the symbol to the loader, which cannot fill this.
+} BadReference;
+
+typedef VEC(BadReference) BadReferenceVec;
+
+// What a reference to this undefined symbol calls for.
 Policy undefined_policy(const Link *link, const Symbol *symbol);
 
-// One message per symbol, with its first few references; then those of shared inputs.
-void undefined_report(Task *task, const Link *link, const DynRelocLists *references);
+// Code builds an address from two 32-bit halves, which are one reference to whoever wrote it.
+bool reloc_is_second_half(Task *task, const Section *section, size_t index);
 
-void undefined_report_discarded(Task *task, const Link *link, DynReloc reference,
-                                const Section *home);
+// One message per symbol, with its first few references and the likely cause; then those of shared
+// inputs. Lists the names in link->undefined_names.
+void undefined_report(Task *task, Link *link, BadReferenceVec references);
