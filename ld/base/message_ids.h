@@ -48,12 +48,12 @@ typedef enum {
       "Under --warn-common, a common symbol met another definition") \
     X(CONFLICTING_OPTIONS, "conflicting-options", ERROR, "Two options cannot be used together") \
     X(DEPENDENCY_FILE, "dependency-file", TEXT, "The text of --dependency-file") \
-    X(DISCARDED_REFERENCE, "discarded-reference", ERROR, \
+    X(DISCARDED_REFERENCE, "discarded-reference", WARNING, \
       "A relocation refers to a discarded section") \
     X(DISCARDED_TABLE, "discarded-table", WARNING, \
       "A script discards a table that the output needs") \
     X(DOUBTFUL_ASSEMBLY, "doubtful-assembly", ASSEMBLER, "The source may not mean what it says") \
-    X(DUPLICATE_SYMBOL, "duplicate-symbol", ERROR, "A symbol is defined twice") \
+    X(DUPLICATE_SYMBOL, "duplicate-symbol", WARNING, "A symbol is defined twice") \
     X(DUPLICATE_VERSION, "duplicate-version", ERROR, "A version script defines a version twice") \
     X(DYNAMIC_REL, "dynamic-rel", WARNING, \
       "ROCr skips the dynamic relocations that -z rel writes") \
@@ -117,6 +117,8 @@ typedef enum {
     X(MISSING_VALUE, "missing-value", ERROR, "An option lacks its value") \
     X(NEEDS_LTO, "needs-lto", ERROR, "An input is bitcode, which the library cannot compile") \
     X(NO_BITCODE, "no-bitcode", WARNING, "An LTO option has no bitcode to work on") \
+    X(NO_DEBUG_INDEX, "no-debug-index", ADVICE, \
+      "An index for debuggers was asked for, and is left out") \
     X(NO_ENTRY, "no-entry", WARNING, "The entry symbol is not defined") \
     X(NO_INPUT, "no-input", ERROR, "There is no input file") \
     X(NO_METADATA, "no-metadata", ADVICE, \
@@ -132,9 +134,9 @@ typedef enum {
     X(REGION_FULL, "region-full", ERROR, "A section does not fit its memory region") \
     X(REGISTER_OVERFLOW, "register-overflow", ERROR, \
       "A kernel needs more registers than the processor has") \
-    X(RELOCATION_MISALIGNED, "relocation-misaligned", ERROR, \
+    X(RELOCATION_MISALIGNED, "relocation-misaligned", WARNING, \
       "A relocation's value lacks the alignment that it needs") \
-    X(RELOCATION_OVERFLOW, "relocation-overflow", ERROR, \
+    X(RELOCATION_OVERFLOW, "relocation-overflow", WARNING, \
       "A relocation's value does not fit its field") \
     X(RELRO_SPLIT, "relro-split", ERROR, "The RELRO sections are not next to each other") \
     X(REPRODUCE_PIPE, "reproduce-pipe", WARNING, \

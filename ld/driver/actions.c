@@ -122,6 +122,30 @@ static void set_build_id(Task *task, const Use *use) {
         use->config->build_id = (BuildId)word->number;
 }
 
+// Compiler drivers split -Wl, at commas, so the text may have escapes such as %2c.
+static void set_package_metadata(Task *task, const Use *use) {
+    Buffer json = {0};
+    for (const char *at = use->value; *at; at += *at == '%' ? 3 : 1) {
+        uint64_t byte = (uint8_t)*at;
+        if (*at == '%' && !(at[1] && at[2] && number_parse((Str){at + 1, 2}, 16, &byte))) {
+            reject_value(task, use, "two hexadecimal digits after each %");
+            return;
+        }
+        VEC_PUSH(task, json, (char)byte);
+    }
+    use->config->package_metadata = buffer_str(&json);
+}
+
+static void add_tombstone(Task *task, const Use *use) {
+    Str pattern = {use->value, strcspn(use->value, "=")};
+    Tombstone tombstone = {glob_compile(arena_copy(task, pattern))};
+    if (pattern.size && use->value[pattern.size] &&
+        number_parse_c(str_of(use->value + pattern.size + 1), &tombstone.value))
+        VEC_PUSH(task, use->config->tombstones, tombstone);
+    else
+        reject_value(task, use, "PATTERN=NUMBER");
+}
+
 static void set_unresolved(Task *task, const Use *use) {
     const OptionWord *word = find_word(task, use, "");
     if (!word)
@@ -297,6 +321,9 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
     case DO_OUTPUT_FORMAT:
         set_output_format(task, use);
         break;
+    case DO_PACKAGE_METADATA:
+        set_package_metadata(task, use);
+        break;
     case DO_POP_STATE:
         pop_state(task, parser);
         break;
@@ -309,6 +336,9 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
         break;
     case DO_THREADS:
         config->threads = (unsigned)min_u64(read_count(task, use), MAX_THREADS);
+        break;
+    case DO_TOMBSTONE:
+        add_tombstone(task, use);
         break;
     case DO_UNRESOLVED:
         set_unresolved(task, use);

@@ -34,10 +34,12 @@ typedef enum {
     DO_LIB,
     DO_MAGIC,
     DO_OUTPUT_FORMAT,
+    DO_PACKAGE_METADATA,
     DO_POP_STATE,
     DO_PRINT_MAP,
     DO_PUSH_STATE,
     DO_THREADS,
+    DO_TOMBSTONE,
     DO_UNRESOLVED,
     DO_WARN_UNRESOLVED,
 } OptionAction;

@@ -10,6 +10,7 @@
 #include "output/debug_relocs.h"
 #include "output/eh_frame.h"
 #include "output/reports.h"
+#include "output/split_debug.h"
 #include "output/write.h"
 #include "scan/scan.h"
 #include "sections/gc.h"
@@ -88,6 +89,7 @@ static const Pass passes[] = {
     {"merge strings", merge_strings},       // One copy of each string and constant.
     {"size sections", size_sections},
     {"order sections", order_sections},
+    {"set debug aside", set_debug_aside, FINAL_ONLY}, // --split-debug, before sections get numbers.
     {"size tables", size_tables},
     {"create segments", create_segments, FINAL_ONLY},
     {"assign addresses", assign_addresses}, // No loaded section grows after this.
@@ -99,6 +101,8 @@ static const Pass passes[] = {
     {"check loadable", check_loadable, FINAL_ONLY},
     {"report kernels", report_kernels},
     {"write image", write_image},
+    {"write debug file", write_debug_file, FINAL_ONLY}, // What was set aside.
+    {"write build id", write_build_id},                 // A hash of both files.
     {"write reports", write_reports},
     {"release inputs", release_inputs},
     {"report times", report_time_trace},

@@ -296,6 +296,9 @@ void read_inputs(Task *task, Link *link) {
         script_parse_dynamic_list(task, script, read_source(task, link, "dynamic list", *name));
     VEC_EACH (name, config->export_symbol_lists)
         script_parse_dynamic_list(task, script, read_source(task, link, "symbol list", *name));
+    if (config->retain_symbols_file)
+        script_parse_retained(task, script,
+                              read_source(task, link, "symbol list", config->retain_symbols_file));
     if (config->symbol_ordering_file)
         link->symbol_order =
             read_source(task, link, "symbol ordering file", config->symbol_ordering_file);

@@ -34,7 +34,7 @@ static bool is_left_out(const Config *config, const Section *section) {
         return true;
     if (section->flags & SHF_ALLOC)
         return false;
-    return (config->strip != STRIP_NONE && section->is_debug) ||
+    return (config->strip != STRIP_NONE && !config->split_debug && section->is_debug) ||
            (section->size == 0 && text_equal(section->name, ".note.GNU-stack"));
 }
 
@@ -141,11 +141,13 @@ static void add_group(Task *task, InputFile *file, uint32_t index) {
         header->sh_info >= file->symbol_count)
         tables_reject(task, file, "the group in section %" PRIu32 " has bad flags or no signature",
                       index);
-    file->groups[file->group_count++] = (Group){.header = index,
-                                                .signature = header->sh_info,
-                                                .member_count = count - 1,
-                                                .is_comdat = load32(words) == GRP_COMDAT,
-                                                .members = words + sizeof(uint32_t)};
+    file->groups[file->group_count++] =
+        (Group){.header = index,
+                .signature = header->sh_info,
+                .member_count = count - 1,
+                // Without a signature it is the copy of no other.
+                .is_comdat = load32(words) == GRP_COMDAT && header->sh_info,
+                .members = words + sizeof(uint32_t)};
     for (uint32_t i = 1; i < count; i++) {
         uint32_t member = load32(words + sizeof(uint32_t) * i);
         Section *section = member < file->header_count ? file->section_at[member] : NULL;

@@ -38,6 +38,12 @@ typedef struct {
     bool is_set;
 } OptionalNumber;
 
+// What the unloaded sections that match hold where they refer to something that was dropped.
+typedef struct {
+    Glob sections;
+    uint64_t value;
+} Tombstone;
+
 typedef enum { PATH_READ, PATH_IN_MEMORY, PATH_WRITTEN } PathUse;
 
 // A path in Config.arguments, from `offset` to the end of argument `index`.
@@ -91,6 +97,7 @@ typedef struct {
     TextVec undefined, undefined_globs, wraps;
     TextVec export_symbols; // --export-dynamic-symbol globs
     TextVec export_symbol_lists;
+    const char *retain_symbols_file;
     TextVec excluded_libs; // Archive base names, or "ALL".
     bool export_dynamic;
     Symbolic symbolic;
@@ -120,6 +127,10 @@ typedef struct {
     BuildId build_id;
     Str build_id_bytes; // BUILD_ID_HEX
     HashStyle hash_style;
+    Str package_metadata;    // With its escapes decoded.
+    const char *split_debug; // A directory.
+    bool gdb_index, debug_names;
+    VEC(Tombstone) tombstones;
 
     // Layout.
     OptionalNumber image_base, max_page_size, common_page_size, stack_size;
@@ -144,6 +155,7 @@ typedef struct {
 
     // Messages.
     bool fatal_warnings, no_warnings, no_demangle;
+    bool noinhibit_exec;
     TextVec silenced_warnings;
     OptionalNumber error_limit; // 0 is no limit.
     Choice color;

@@ -57,7 +57,7 @@ typedef VEC(DynRelocVec) DynRelocLists; // One list per item of the loop that fo
 typedef struct {
     Synthetic *build_id, *dynsym, *versym, *verdef, *verneed, *gnu_hash, *hash, *dynstr;
     Synthetic *rela_dyn, *relr_dyn, *eh_frame_hdr, *eh_frame, *dynamic, *got, *relro_padding;
-    Synthetic *symtab, *symtab_shndx, *shstrtab, *strtab;
+    Synthetic *debug_link, *symtab, *symtab_shndx, *shstrtab, *strtab;
 } Synthetics;
 
 typedef struct {
@@ -70,6 +70,7 @@ typedef struct {
 typedef struct {
     const char *path;
     BufferVec blocks;
+    bool makes_folders; // Those on its path that are missing.
 } Report;
 
 struct Link {
@@ -139,10 +140,12 @@ struct Link {
 
     // plan_layout to assign_offsets
     Layout layout;
+    OutputVec debug_sections; // Those that --split-debug has taken out of layout.sections.
 
     // write_image: `image` if to_memory, else `file`.
     char *image;
     OutFile *file;
+    Buffer part_hashes; // What a computed build id is the hash of.
 
     VEC(Report) reports;
 };

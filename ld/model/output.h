@@ -94,6 +94,12 @@ typedef VEC(OutputSection *) OutputVec;
     VEC_EACH (statement_, (output)->statements)                                                    \
         VEC_EACH (member, (*statement_)->members)
 
+static inline const Section *output_first_member(const OutputSection *output) {
+    OUTPUT_EACH_MEMBER (member, output)
+        return *member;
+    return NULL;
+}
+
 // One pattern of a script's input rule, and where its sections go.
 typedef struct {
     const InputRule *rule;

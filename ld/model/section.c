@@ -32,6 +32,13 @@ char *section_edit(Task *task, Section *section) {
     return copy;
 }
 
+bool section_has_ordered_relocs(const Section *section) {
+    for (size_t i = 1; i < section->reloc_count; i++)
+        if (section_raw_reloc(section, i)->r_offset < section_raw_reloc(section, i - 1)->r_offset)
+            return false;
+    return true;
+}
+
 bool section_name_is_identifier(const char *name) {
     static const char allowed[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
     return name[0] > '9' && !name[strspn(name, allowed)];

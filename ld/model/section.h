@@ -52,7 +52,7 @@ struct Section {
     bool is_text : 1;         // Named .text or .text.*. With this, most names are read only once.
     bool is_on_disk : 1;      // The reader left it there; see input/deferred.c.
     bool has_locals : 1;      // Local symbols, other than its own, are defined in it.
-    bool has_piece_marks : 1; // --gc-sections decides on each piece; see section_piece_marks.
+    bool has_piece_marks : 1; // Its pieces may be dropped one by one; see section_piece_marks.
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
     uint64_t offset;       // In the output section.
@@ -146,6 +146,9 @@ static inline Reloc section_reloc(Task *task, const Section *section, size_t ind
     return (Reloc){row, raw->r_offset, addend, raw->r_symbol};
 }
 
+// Whether the offsets of its relocations never fall.
+bool section_has_ordered_relocs(const Section *section);
+
 static inline SectionState section_state(const Section *section) {
     return atomic_load_explicit(&section->state, memory_order_relaxed);
 }
@@ -201,13 +204,20 @@ static inline Piece *section_piece_at(const Section *section, uint64_t offset) {
     return piece;
 }
 
-// If has_piece_marks, one flag for each piece follows the pieces: whether something refers to it.
+// If has_piece_marks, one flag for each piece follows the pieces: whether it goes into the output.
 static inline atomic_bool *section_piece_marks(const Section *section) {
     return (atomic_bool *)(section->pieces + section->piece_count + 1);
 }
 
 static inline bool section_piece_is_used(const Section *section, size_t index) {
     return !section->has_piece_marks || section_piece_marks(section)[index];
+}
+
+// Whether the byte at `offset` of a live section is written, and so whether a relocation there
+// counts.
+static inline bool section_writes_byte(const Section *section, uint64_t offset) {
+    return !section->has_piece_marks ||
+           section_piece_marks(section)[section_piece_at(section, offset) - section->pieces];
 }
 
 static inline bool section_has_bytes(const Section *section) {

@@ -81,17 +81,19 @@ static void compress_output(Task *task, const Link *link, OutputSection *output)
     output->align = _Alignof(Elf64_Chdr);
 }
 
+static void compress_list(Task *task, const Link *link, const OutputVec *outputs) {
+    VEC_EACH (at, *outputs) {
+        OutputSection *output = *at;
+        // A script may have put the build id there, which is filled in at its place in the file.
+        if (!(output->flags & SHF_ALLOC) && output->type == SHT_PROGBITS && output->size &&
+            text_after(output->name, ".debug_") && !output->has_made)
+            compress_output(task, link, output);
+    }
+}
+
 void compress_debug(Task *task, Link *link) {
     if (link->config->compress_debug == CODEC_NONE)
         return;
-    const Synthetic *build_id = link->synthetic.build_id;
-    VEC_EACH (at, link->layout.sections) {
-        OutputSection *output = *at;
-        // The id is filled in last, at its place in the file.
-        if (synthetic_is_placed(build_id) && build_id->section.output == output)
-            continue;
-        if (!(output->flags & SHF_ALLOC) && output->type == SHT_PROGBITS && output->size &&
-            text_after(output->name, ".debug_"))
-            compress_output(task, link, output);
-    }
+    compress_list(task, link, &link->layout.sections);
+    compress_list(task, link, &link->debug_sections);
 }

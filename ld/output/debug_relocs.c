@@ -39,7 +39,7 @@ static void locate_in_file(Task *task, void *arg, size_t item) {
 }
 
 void locate_debug_targets(Task *task, Link *link) {
-    bool has_debug = false;
+    bool has_debug = link->debug_sections.count;
     VEC_EACH (output, link->layout.sections)
         has_debug |= text_after((*output)->name, ".debug") != NULL;
     if (has_debug)

@@ -1,7 +1,7 @@
 // Makes the output's .eh_frame and .eh_frame_hdr from the inputs' unwind records.
 //
 // An FDE describes one function, and lives if the function that its first relocation names does. A
-// CIE holds what FDEs share. It is written before the first live FDE that uses it or an equal one.
+// CIE holds what FDEs share. It lives if a live FDE uses it, and no earlier CIE is equal.
 #include "output/eh_frame.h"
 
 #include "output/relocate.h"
@@ -16,8 +16,7 @@ typedef struct {
     uint32_t cie; // A live FDE's, as a piece index.
     uint32_t first_reloc;
     bool is_live_fde;
-    bool is_resolved; // A CIE whose `shared_offset` is set.
-    uint32_t shared_offset;
+    bool is_used_cie;
 } Record;
 
 typedef struct {
@@ -36,7 +35,7 @@ static uint32_t cie_of(Task *task, const Section *section, size_t index) {
     uint64_t field = (uint64_t)section->pieces[index].offset + 4;
     uint64_t at = field - load32(section_bytes(task, section).data + field);
     const Piece *cie = section_piece_at(section, at);
-    if (cie->offset != at || !frame_is_cie(section, (size_t)(cie - section->pieces)))
+    if (cie->offset != at || at > field || !frame_is_cie(section, (size_t)(cie - section->pieces)))
         diag_fail(task, MSG_BAD_EH_FRAME, "%s: invalid CIE reference",
                   section_place(task, section, field));
     return (uint32_t)(cie - section->pieces);
@@ -57,43 +56,39 @@ static void select_records(Task *task, void *arg, size_t item) {
                 file_symbol_section(section->file, section_reloc(task, section, first).symbol);
             record->is_live_fde = code && section_is_live(code);
             record->cie = cie_of(task, section, i);
+            member->records[record->cie].is_used_cie |= record->is_live_fde;
         }
         first = end;
     }
     member->records[section->piece_count].first_reloc = (uint32_t)first;
 }
 
-// Returns the size after the CIE, which is the old size if an equal one is there already.
-static uint64_t place_cie(Task *task, Frames *frames, const Member *member, size_t index,
-                          uint64_t size) {
-    Record *cie = &member->records[index];
-    Str bytes = section_piece_bytes(member->section, &member->section->pieces[index]);
-    cie->is_resolved = true;
-    cie->shared_offset = (uint32_t)size;
+// An earlier CIE that can stand for this one, or null.
+static const Piece *equal_cie(Task *task, Frames *frames, const Member *member, size_t index) {
+    Piece *piece = &member->section->pieces[index];
     // With a personality routine, equal bytes do not make equal records.
-    if (cie->first_reloc == cie[1].first_reloc) {
-        void **first = strmap_slot(task, &frames->cies, bytes);
-        if (*first) {
-            cie->shared_offset = ((const Record *)*first)->shared_offset;
-            return size;
-        }
-        *first = cie;
-    }
-    member->section->pieces[index].output_offset = (uint32_t)size;
-    return size + bytes.size;
+    if (member->records[index].first_reloc != member->records[index + 1].first_reloc)
+        return NULL;
+    void **first = strmap_slot(task, &frames->cies, section_piece_bytes(member->section, piece));
+    const Piece *earlier = *first;
+    if (!earlier)
+        *first = piece;
+    return earlier;
 }
 
+// A record that is dropped gets an offset too, for the sake of any symbol in it.
 static uint64_t place_records(Task *task, Frames *frames, const Member *member, uint64_t size) {
     Section *section = member->section;
     for (size_t i = 0; i < section->piece_count; i++) {
         const Record *record = &member->records[i];
-        if (!record->is_live_fde)
+        Piece *piece = &section->pieces[i];
+        const Piece *equal = record->is_used_cie ? equal_cie(task, frames, member, i) : NULL;
+        piece->output_offset = equal ? equal->output_offset : (uint32_t)size;
+        if (!record->is_live_fde && (equal || !record->is_used_cie))
             continue;
-        if (!member->records[record->cie].is_resolved)
-            size = place_cie(task, frames, member, record->cie, size);
-        section->pieces[i].output_offset = (uint32_t)size;
-        size += section_piece_bytes(section, &section->pieces[i]).size;
-        frames->fde_count++;
+        section_piece_marks(section)[i] = true;
+        size += section_piece_bytes(section, piece).size;
+        frames->fde_count += record->is_live_fde;
     }
     if (size >= INT32_MAX)
         diag_fail(task, MSG_TOO_LARGE, ".eh_frame would be 2 GiB or more");
@@ -112,7 +107,7 @@ static void write_member(Task *task, const Link *link, const Synthetic *self, si
     for (size_t i = 0; i < section->piece_count; i++) {
         const Piece *piece = &section->pieces[i];
         const Record *record = &member->records[i];
-        if (piece->output_offset == PIECE_DEAD)
+        if (!section_piece_is_used(section, i))
             continue;
         char *at = to + (piece->output_offset - frames->offsets[part]);
         relocate_range(task, link,
@@ -120,7 +115,7 @@ static void write_member(Task *task, const Link *link, const Synthetic *self, si
                                        record[1].first_reloc},
                        at);
         if (record->is_live_fde)
-            store32(at + 4, piece->output_offset + 4 - member->records[record->cie].shared_offset);
+            store32(at + 4, piece->output_offset + 4 - section->pieces[record->cie].output_offset);
     }
 }
 

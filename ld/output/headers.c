@@ -40,12 +40,6 @@ Str headers_of_file(Task *task, const Link *link) {
     return (Str){(const char *)header, layout_header_size(layout)};
 }
 
-static const Section *first_member(const OutputSection *output) {
-    OUTPUT_EACH_MEMBER (member, output)
-        return *member;
-    return NULL;
-}
-
 static Elf64_Shdr header_of(const OutputSection *output) {
     Elf64_Shdr header = {.sh_name = output->name_offset,
                          .sh_type = output->type,
@@ -55,7 +49,7 @@ static Elf64_Shdr header_of(const OutputSection *output) {
                          .sh_size = output->size,
                          .sh_addralign = output->align,
                          .sh_entsize = output->entsize};
-    const Section *first = first_member(output);
+    const Section *first = output_first_member(output);
     const Synthetic *made =
         first && first->kind == SECTION_SYNTHETIC ? (const Synthetic *)first : NULL;
     const Section *linked = made ? made->linked : first ? section_described(first) : NULL;

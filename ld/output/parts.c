@@ -13,13 +13,6 @@ void contents_add_bytes(Task *task, Contents *contents, uint64_t offset, Str byt
     }
 }
 
-static bool has_ordered_relocs(const Section *section) {
-    for (size_t i = 1; i < section->reloc_count; i++)
-        if (section_raw_reloc(section, i)->r_offset < section_raw_reloc(section, i - 1)->r_offset)
-            return false;
-    return true;
-}
-
 // Ends the range after about PART_SIZE bytes, where no field is cut in two.
 static void end_range(SectionRange *range) {
     const Section *section = range->section;
@@ -72,7 +65,7 @@ static void add_section(Task *task, Contents *contents, const Section *section, 
     if (made || !section_has_bytes(section))
         return;
     SectionRange range = whole_range(section);
-    bool is_cut = section->size > 2 * PART_SIZE && has_ordered_relocs(section);
+    bool is_cut = section->size > 2 * PART_SIZE && section_has_ordered_relocs(section);
     do {
         if (is_cut)
             end_range(&range);

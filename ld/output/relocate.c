@@ -33,16 +33,17 @@ static void report_misfit(const Site *site, amdgpu_reloc_status status, int64_t 
     Task *task = site->task;
     const amdgpu_reloc *row = site->reloc.row;
     amdgpu_reloc_range range = amdgpu_reloc_range_of(row);
+    __auto_type report = site->link->config->noinhibit_exec ? diag_warn : diag_error;
     if (status == AMDGPU_RELOC_MISALIGNED)
-        diag_error(task, MSG_RELOCATION_MISALIGNED,
-                   "%s: improper alignment for relocation %s: the distance to '%s' is not a "
-                   "multiple of %d bytes",
-                   place_of(site), row->name, target_of(site), 1 << row->shift);
+        report(task, MSG_RELOCATION_MISALIGNED,
+               "%s: improper alignment for relocation %s: the distance to '%s' is not a "
+               "multiple of %d bytes",
+               place_of(site), row->name, target_of(site), 1 << row->shift);
     else
-        diag_error(task, MSG_RELOCATION_OVERFLOW,
-                   "%s: relocation %s out of range: %" PRId64 " is not in [%" PRId64 ", %" PRId64
-                   "]; references '%s'",
-                   place_of(site), row->name, value, range.min, range.max, target_of(site));
+        report(task, MSG_RELOCATION_OVERFLOW,
+               "%s: relocation %s out of range: %" PRId64 " is not in [%" PRId64 ", %" PRId64
+               "]; references '%s'",
+               place_of(site), row->name, value, range.min, range.max, target_of(site));
     const Section *home = site->referent.section;
     if (home && home->index && !site->referent.is_section)
         diag_note(task, "%s: '%s' is defined here", section_place(task, home, site->referent.value),
@@ -116,9 +117,12 @@ static inline void apply_loaded(const Site *site) {
     apply(site, target);
 }
 
-// In range and location lists, 0 would end the list early.
+// The last -z dead-reloc-in-nonalloc that matches wins. In range and location lists, 0 would end
+// the list early.
 OptionalNumber relocate_tombstone(const Link *link, const Section *section) {
-    (void)link;
+    for (size_t i = link->config->tombstones.count; i-- > 0;)
+        if (glob_match(&link->config->tombstones.items[i].sections, section->name))
+            return (OptionalNumber){link->config->tombstones.items[i].value, true};
     if (text_equal(section->name, ".debug_loc") || text_equal(section->name, ".debug_ranges"))
         return (OptionalNumber){1, true};
     return (OptionalNumber){text_equal(section->name, ".debug_names") ? UINT64_MAX : 0,
@@ -132,11 +136,12 @@ static void apply_tombstone(const Site *site) {
 }
 
 // Only the line table may describe folded code twice: breakpoints need it.
-static inline bool is_dropped_for_debugging(const Site *site) {
+static inline bool is_folded_or_undefined(const Site *site) {
     const Section *target = site->referent.section;
     if (target ? section_state(target) != SECTION_FOLDED : site->referent.kind >= SYMBOL_COMMON)
         return false;
-    return site->section->is_debug && !(target && text_equal(site->section->name, ".debug_line"));
+    return relocate_tombstone(site->link, site->section).is_set &&
+           !(target && text_equal(site->section->name, ".debug_line"));
 }
 
 static inline void apply_unloaded(const Site *site) {
@@ -149,7 +154,7 @@ static inline void apply_unloaded(const Site *site) {
                    place_of(site), row->name, target_of(site));
     else if (row->form == AMDGPU_RELOC_NONE || points_outside_pieces(site))
         return;
-    else if (is_dropped_for_debugging(site) ||
+    else if (is_folded_or_undefined(site) ||
              !referent_address(site->referent, site->reloc.addend, &target))
         apply_tombstone(site);
     else
@@ -162,7 +167,8 @@ static void apply_partial(const Site *site) {
     if (!target || reloc->row->form == AMDGPU_RELOC_NONE)
         return;
     if (!section_has_address(target)) {
-        if (site->section->is_debug)
+        if (!(site->section->flags & SHF_ALLOC) &&
+            relocate_tombstone(site->link, site->section).is_set)
             apply_tombstone(site);
         return;
     }

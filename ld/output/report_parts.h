@@ -7,7 +7,7 @@ void map_add(Task *task, BufferVec *out, const Link *link);
 void cref_add(Task *task, BufferVec *out, const Link *link);
 Buffer why_live_text(Task *task, const Link *link);
 Buffer depfile_text(Task *task, const Link *link);
-Buffer reproduce_archive(Task *task, const Link *link);
+void reproduce_save(Task *task, const Link *link);
 
 // Users' names may hold anything, and a report has one entry to a line.
 static inline void report_add(Task *task, Buffer *out, const char *text) {

@@ -95,8 +95,6 @@ void report_inputs(Task *task, Link *link) {
         diag_text(task, MSG_TRACE_SYMBOL, traced_symbols(task, link));
     if (config->why_extract)
         write_now(task, MSG_WHY_EXTRACT, config->why_extract, extractions(task, link));
-    if (config->reproduce) {
-        Buffer archive = reproduce_archive(task, link);
-        outfile_save(task, config->reproduce, buffer_str(&archive));
-    }
+    if (config->reproduce)
+        reproduce_save(task, link);
 }

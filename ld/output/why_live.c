@@ -34,10 +34,20 @@ static const char *root_reason(Task *task, const Link *link, const Section *sect
     return text_printf(task, "%s %s", link_name_label(task, link, symbol->name), role);
 }
 
+// Many symbols may hang on one long chain. Printing it whole for each would take the square of its
+// length, so past this many links a chain ends where an earlier one has been.
+enum { LINKS_ALWAYS_SHOWN = 16 };
+
 static void add_chain(Task *task, Buffer *out, const Link *link, const Symbol **roots,
-                      const Section *section) {
+                      bool *is_shown, const Section *section) {
     report_line(task, out, ">>> in live section: %s", section_label(task, section));
+    size_t links = 0;
     for (const Section *from; (from = link->reached_from[section->ordinal]) && from != section;) {
+        if (links++ >= LINKS_ALWAYS_SHOWN && is_shown[section->ordinal]) {
+            report_line(task, out, ">>> and so on, as shown above");
+            return;
+        }
+        is_shown[section->ordinal] = true;
         section = from;
         report_line(task, out, ">>> referenced by: %s", section_label(task, section));
     }
@@ -57,6 +67,7 @@ Buffer why_live_text(Task *task, const Link *link) {
         VEC_PUSH(task, globs, glob_compile(*pattern));
     GlobIndex index = glob_index_build(task, globs);
     const Symbol **roots = find_root_symbols(task, link);
+    bool *is_shown = NEW_ARRAY(task, bool, link->section_count);
 
     VEC_EACH (each, link->objects) {
         const InputFile *file = *each;
@@ -72,7 +83,7 @@ Buffer why_live_text(Task *task, const Link *link) {
                 continue;
             report_line(task, &out, "live symbol: %s:(%s)", file_label(task, file),
                         link_name_label(task, link, name));
-            add_chain(task, &out, link, roots, referent.section);
+            add_chain(task, &out, link, roots, is_shown, referent.section);
         }
     }
     return out;

@@ -4,11 +4,12 @@
 // one write to a file at a time, so with many threads a large file is mapped instead.
 #include "output/write.h"
 
+#include "base/file.h"
 #include "output/headers.h"
 #include "output/parts.h"
 #include "synthetic/build_id.h"
 
-enum { LARGE_FILE = 8 << 20, MOST_THREADS_UNMAPPED = 4 };
+enum { LARGE_FILE = 8 << 20, LEAST_HOLE = 2 * PART_SIZE, MOST_THREADS_UNMAPPED = 4 };
 
 typedef struct {
     const Contents *contents;
@@ -23,13 +24,18 @@ static int compare_offsets(const void *left, const void *right) {
                                   : compare_u64(a->index, b->index);
 }
 
+static bool is_in_file(const Link *link, const OutputSection *output) {
+    return output->type != SHT_NOBITS &&
+           (!link->config->binary_output || output->flags & SHF_ALLOC);
+}
+
 static Contents contents_of_file(Task *task, const Link *link) {
     const Layout *layout = &link->layout;
     bool is_elf = !link->config->binary_output;
     OutputVec outputs = {0};
     VEC_RESERVE(task, outputs, layout->sections.count);
     VEC_EACH (output, layout->sections)
-        if ((*output)->type != SHT_NOBITS && (is_elf || (*output)->flags & SHF_ALLOC))
+        if (is_in_file(link, *output))
             VEC_PUSH(task, outputs, *output);
     VEC_SORT(outputs, compare_offsets);
 
@@ -83,12 +89,25 @@ static void write_chunk(Task *task, void *arg, size_t item) {
     (writer->mapping ? map_parts : write_parts)(task, writer, starts[0], starts[1]);
 }
 
+// Takes disk space for the parts, but not for the wide gaps that a script can leave between them.
+static void reserve_parts(Task *task, OutFile *file, const Contents *contents, uint64_t size) {
+    uint64_t start = 0, end = 0;
+    VEC_EACH (part, contents->parts) {
+        if (part->offset - end >= LEAST_HOLE) {
+            outfile_reserve(task, file, start, end - start);
+            start = part->offset;
+        }
+        end = part->offset + part->size;
+    }
+    outfile_reserve(task, file, start, (size - end >= LEAST_HOLE ? end : size) - start);
+}
+
 static OutFile *write_file(Task *task, const Link *link, const Contents *contents) {
     uint64_t size = link->layout.file_size;
     Writer writer = {contents,
                      outfile_create(task, link->output_path, size, !link->config->relocatable),
                      contents_chunks(task, contents)};
-    outfile_reserve(task, writer.file, 0, size);
+    reserve_parts(task, writer.file, contents, size);
     if (size >= LARGE_FILE && task->job->threads > MOST_THREADS_UNMAPPED)
         writer.mapping = outfile_map(writer.file);
     parallel_for(task, writer.chunks.count - 1, size * COST_PER_OUTPUT_BYTE, write_chunk, &writer);
@@ -97,26 +116,41 @@ static OutFile *write_file(Task *task, const Link *link, const Contents *content
 
 void write_image(Task *task, Link *link) {
     Contents contents = contents_of_file(task, link);
-    if (build_id_is_computed(link))
+    if (build_id_is_computed(link->config))
         contents.hashes = RAW_ARRAY(task, XXH128_hash_t, contents.parts.count);
     if (link->to_memory)
         link->image = contents_render(task, &contents, link->layout.file_size);
     else
         link->file = write_file(task, link, &contents);
-    if (!contents.hashes)
-        return;
-    uint64_t offset;
-    Str id = build_id_compute(task, link, contents.hashes, contents.parts.count, &offset);
+    if (contents.hashes)
+        buffer_add(task, &link->part_hashes, contents.hashes,
+                   contents.parts.count * sizeof *contents.hashes);
+}
+
+bool synthetic_is_in_file(const Link *link, const Synthetic *made) {
+    return synthetic_is_placed(made) && is_in_file(link, made->section.output);
+}
+
+void patch_image(Task *task, const Link *link, uint64_t offset, Str bytes) {
     if (link->to_memory)
-        memcpy(link->image + offset, id.data, id.size);
+        memcpy(link->image + offset, bytes.data, bytes.size);
     else
-        outfile_write(task, link->file, offset, id.data, id.size);
+        outfile_write(task, link->file, offset, bytes.data, bytes.size);
+}
+
+void write_build_id(Task *task, Link *link) {
+    const Synthetic *note = link->synthetic.build_id;
+    if (synthetic_is_in_file(link, note) && build_id_is_computed(link->config))
+        patch_image(task, link, note->section.output->offset + build_id_offset(link),
+                    build_id_of(task, link));
 }
 
 static OutFile *write_report(Task *task, const Report *report) {
     uint64_t size = 0, offset = 0;
     VEC_EACH (block, report->blocks)
         size += block->count;
+    if (report->makes_folders)
+        file_make_directories(task, arena_copy(task, path_directory(report->path)));
     OutFile *file = outfile_create(task, report->path, size, false);
     VEC_EACH (block, report->blocks) {
         outfile_write(task, file, offset, block->items, block->count);

@@ -168,7 +168,7 @@ static void scan_section(Site *site) {
         site->index = (uint32_t)i;
         site->reloc = section_reloc(site->task, section, i);
         amdgpu_reloc_form form = site->reloc.row->form;
-        if (form == AMDGPU_RELOC_NONE || !section_keeps(section, site->reloc.offset))
+        if (form == AMDGPU_RELOC_NONE || !section_writes_byte(section, site->reloc.offset))
             continue;
         site->referent = referent_of(section->file, site->reloc.symbol);
         if (!check_target(site))

@@ -210,6 +210,8 @@ typedef struct {
 void script_parse(Task *task, Script *script, const Source *source, const TextVec *library_dirs);
 void script_parse_versions(Task *task, Script *script, const Source *source);
 void script_parse_dynamic_list(Task *task, Script *script, const Source *source);
+// --retain-symbols-file: plain names, which stand for a version script that hides all others.
+void script_parse_retained(Task *task, Script *script, const Source *source);
 // "name=expression"
 void script_parse_defsym(Task *task, Script *script, const Source *source);
 

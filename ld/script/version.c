@@ -96,3 +96,13 @@ void script_parse_dynamic_list(Task *task, Script *script, const Source *source)
                     "\"local:\" is not supported in a dynamic list; use --version-script");
     script->dynamic_list = node.globals;
 }
+
+void script_parse_retained(Task *task, Script *script, const Source *source) {
+    Parser parser = parser_start(task, script, source);
+    VersionNode node = {.place = lexer_place(&parser.lexer)};
+    while (lexer_rest(&parser.lexer).size)
+        add_pattern(task, &node.globals, lexer_word(&parser.lexer, WORD_PATTERN, "a symbol"), true,
+                    false);
+    VEC_PUSH(task, node.locals, (SymbolPattern){glob_compile("*"), false, node.place});
+    VEC_PUSH(task, script->versions, node);
+}

@@ -6,14 +6,22 @@
 // A kernel's descriptor keeps its code. Notes, unwind records and debug sections keep no function.
 #include "sections/gc.h"
 
+#include "sections/descriptions.h"
 #include "sections/frame_records.h"
 
 enum { VISITS_PER_TURN = 512, SECTIONS_PER_ITEM = 32, COST_PER_VISIT = 300 };
 
+// The sections of one name, which a reference to __start_NAME or __stop_NAME keeps.
+typedef struct {
+    SectionVec sections;
+    atomic_bool is_reached;
+} Bounded;
+
 typedef struct {
     Link *link;
-    StrMap
-        bounded; // Under -z nostart-stop-gc: a SectionVec for each name that __start_ can follow.
+    Descriptions descriptions;
+    StrMap bounded;                 // By name, under -z nostart-stop-gc.
+    atomic_bool **group_is_reached; // By file ordinal, then by group.
     SectionVec frontier;
     SectionVec *leftovers; // By item.
 } Collector;
@@ -34,7 +42,8 @@ static void reach(Marker *marker, Section *section) {
     if (reached_from)
         reached_from[section->ordinal] = marker->from ? marker->from : section;
 
-    if (section->reloc_count || section->group)
+    if (section->reloc_count || section->group ||
+        descriptions_first(marker->collector->descriptions, section))
         VEC_PUSH(marker->task, marker->pending, section);
 }
 
@@ -43,7 +52,9 @@ static void keep_piece(const Section *section, size_t index) {
 }
 
 static void reach_whole(Marker *marker, Section *section) {
-    for (size_t i = 0; section->has_piece_marks && i < section->piece_count; i++)
+    for (size_t i = 0;
+         section->kind == SECTION_MERGE && section->has_piece_marks && i < section->piece_count;
+         i++)
         keep_piece(section, i);
     reach(marker, section);
 }
@@ -51,10 +62,9 @@ static void reach_whole(Marker *marker, Section *section) {
 static void reach_bounded(Marker *marker, const Symbol *symbol) {
     const char *name = text_after(symbol->name, "__start_");
     name = name ? name : text_after(symbol->name, "__stop_");
-    const SectionVec *sections =
-        name ? strmap_get(&marker->collector->bounded, str_of(name)) : NULL;
-    if (sections)
-        VEC_EACH (section, *sections)
+    Bounded *bounded = name ? strmap_get(&marker->collector->bounded, str_of(name)) : NULL;
+    if (bounded && !atomic_exchange(&bounded->is_reached, true))
+        VEC_EACH (section, bounded->sections)
             reach_whole(marker, *section);
 }
 
@@ -62,7 +72,7 @@ static void reach_referent(Marker *marker, Referent referent, int64_t addend) {
     Section *section = referent.section;
     if (section) {
         uint64_t inside = referent.value + (referent.is_section ? (uint64_t)addend : 0);
-        if (section->has_piece_marks)
+        if (section->kind == SECTION_MERGE && section->has_piece_marks)
             keep_piece(section, (size_t)(section_piece_at(section, inside) - section->pieces));
         reach(marker, section);
     } else if (referent.global) {
@@ -84,21 +94,19 @@ static void visit(Marker *marker, const Section *section) {
         Reloc reloc = section_reloc(marker->task, section, i);
         reach_referent(marker, referent_of(file, reloc.symbol), reloc.addend);
     }
-    if (!section->group)
+    Descriptions descriptions = marker->collector->descriptions;
+    for (Section *description = descriptions_first(descriptions, section); description;
+         description = descriptions.next[description->ordinal])
+        reach(marker, description);
+    if (!section->group ||
+        atomic_exchange(&marker->collector->group_is_reached[file->ordinal][section->group - 1],
+                        true))
         return;
-    // The first member leads to all the others, and each of those back to the first. Unwind
-    // records are never visited, so they cannot be the first.
     const Group *group = &file->groups[section->group - 1];
-    bool leads = false;
     for (size_t i = 0; i < group->member_count; i++) {
         Section *member = file_group_member(file, group, i);
-        if (!member || section_state(member) == SECTION_DISCARDED ||
-            member->kind == SECTION_EH_FRAME)
-            continue;
-        reach(marker, member);
-        leads |= member == section;
-        if (!leads)
-            return;
+        if (member)
+            reach(marker, member);
     }
 }
 
@@ -140,24 +148,36 @@ static bool is_root(const Section *section) {
     return false;
 }
 
-static bool is_in_loaded_group(const Section *section) {
-    if (!section->group)
-        return false;
-    const Group *group = &section->file->groups[section->group - 1];
-    for (size_t i = 0; i < group->member_count; i++) {
-        const Section *member = file_group_member(section->file, group, i);
-        if (member && member->flags & SHF_ALLOC)
-            return true;
-    }
-    return false;
+static void presume_dead(Section *section) {
+    if (section && section_is_live(section) && section->kind != SECTION_EH_FRAME)
+        section_set_state(section, SECTION_UNREACHED);
 }
 
-static void presume_dead(Task *task, void *arg, Section *section) {
-    (void)task, (void)arg;
-    if (section->kind == SECTION_SYNTHETIC || section->kind == SECTION_EH_FRAME)
-        return;
-    if (section->flags & (SHF_ALLOC | SHF_LINK_ORDER) || is_in_loaded_group(section))
-        section_set_state(section, SECTION_UNREACHED);
+// An unloaded section stays, unless it describes another or is in a group with a loaded one.
+static void presume_file_dead(Task *task, void *arg, size_t item) {
+    const Collector *collector = arg;
+    const InputFile *file = collector->link->objects.items[item];
+    for (Section *section = file->sections; section < file->sections + file->section_count;
+         section++)
+        if (section->flags & (SHF_ALLOC | SHF_LINK_ORDER))
+            presume_dead(section);
+    collector->group_is_reached[file->ordinal] = NEW_ARRAY(task, atomic_bool, file->group_count);
+    for (const Group *group = file->groups; group < file->groups + file->group_count; group++) {
+        bool is_loaded = false;
+        for (size_t i = 0; group->is_kept && i < group->member_count && !is_loaded; i++) {
+            const Section *member = file_group_member(file, group, i);
+            is_loaded = member && member->flags & SHF_ALLOC;
+        }
+        for (size_t i = 0; is_loaded && i < group->member_count; i++)
+            presume_dead(file_group_member(file, group, i));
+    }
+}
+
+// A section that is live from the start is never visited, so its descriptions are roots. If it has
+// been reached by now, that only saves a step.
+static bool describes_live(const Section *section) {
+    const Section *described = section_described(section);
+    return described && section_is_live(described);
 }
 
 // Items are the section ranges, then the symbol ranges.
@@ -172,6 +192,11 @@ static void mark_roots(Task *task, void *arg, size_t item) {
                 reach_from_frames(&marker, section);
             else if (is_root(section))
                 reach_whole(&marker, section);
+            else if (describes_live(section)) {
+                marker.from = section_described(section);
+                reach(&marker, section);
+                marker.from = NULL;
+            }
         }
     } else {
         VEC_EACH (symbol, link->listed[item - link->section_ranges.count])
@@ -216,36 +241,30 @@ static void drain(Marker *marker) {
     }
 }
 
-static void reach_descriptions(Marker *marker) {
-    VEC_EACH (file, marker->collector->link->objects) {
-        for (size_t i = 0; (*file)->has_link_order && i < (*file)->section_count; i++) {
-            marker->from = section_described(&(*file)->sections[i]);
-            if (marker->from && section_is_live(marker->from))
-                reach(marker, &(*file)->sections[i]);
-        }
-    }
-}
-
 static void index_bounded_sections(Task *task, Collector *collector) {
     VEC_EACH (range, collector->link->section_ranges) {
         RANGE_EACH_SECTION(section, range) {
             if (!section_name_is_identifier(section->name))
                 continue;
-            void **sections = strmap_slot(task, &collector->bounded, str_of(section->name));
-            if (!*sections)
-                *sections = NEW(task, SectionVec);
-            VEC_PUSH(task, *(SectionVec *)*sections, section);
+            void **bounded = strmap_slot(task, &collector->bounded, str_of(section->name));
+            if (!*bounded)
+                *bounded = NEW(task, Bounded);
+            VEC_PUSH(task, ((Bounded *)*bounded)->sections, section);
         }
     }
 }
 
-static void collect_garbage(Task *task, Link *link) {
-    Collector collector = {link};
+static void collect_garbage(Task *task, Link *link, Descriptions descriptions) {
+    Collector collector = {link, descriptions,
+                           .group_is_reached = RAW_ARRAY(task, atomic_bool *, link->objects.count)};
     if (link->config->why_live.count)
         link->reached_from = NEW_ARRAY(task, const Section *, link->section_count);
     if (link->config->no_start_stop_gc)
         index_bounded_sections(task, &collector);
-    link_for_sections(task, link, link->section_count * 10, presume_dead, NULL);
+    parallel_for(task, link->objects.count, link->section_count * 10, presume_file_dead,
+                 &collector);
+    VEC_EACH (section, link->commons)
+        presume_dead(*section);
 
     Marker marker = {task, &collector};
     VEC_EACH (symbol, link->roots)
@@ -256,20 +275,12 @@ static void collect_garbage(Task *task, Link *link) {
     run_round(task, &collector, link->section_ranges.count + link->symbol_ranges.count,
               link->section_count * 20 + link->loaded_reloc_count * 20, mark_roots,
               &marker.pending);
-    do {
-        drain(&marker);
-        reach_descriptions(&marker);
-    } while (marker.pending.count);
+    drain(&marker);
 }
 
 void mark_live(Task *task, Link *link) {
+    Descriptions descriptions = descriptions_index(task, link);
     if (link->config->gc_sections)
-        collect_garbage(task, link);
-    VEC_EACH (file, link->objects) {
-        for (size_t i = 0; (*file)->has_link_order && i < (*file)->section_count; i++) {
-            const Section *described = section_described(&(*file)->sections[i]);
-            if (described && !section_is_live(described) && section_is_live(&(*file)->sections[i]))
-                section_set_state(&(*file)->sections[i], SECTION_DISCARDED);
-        }
-    }
+        collect_garbage(task, link, descriptions);
+    descriptions_drop(task, link, descriptions);
 }

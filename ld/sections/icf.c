@@ -10,6 +10,7 @@
 #include "sections/icf.h"
 
 #include "base/hash.h"
+#include "sections/descriptions.h"
 #include "sections/icf_candidates.h"
 #include "sections/match.h"
 
@@ -237,15 +238,6 @@ static void fold_class(Task *task, const Node *leader, Buffer *listing) {
     }
 }
 
-// The section that stays has its own, such as its entry in .stack_sizes.
-static void drop_descriptions(const InputFile *file) {
-    for (size_t i = 0; file->has_link_order && i < file->section_count; i++) {
-        const Section *described = section_described(&file->sections[i]);
-        if (described && section_state(described) == SECTION_FOLDED)
-            section_set_state(&file->sections[i], SECTION_DISCARDED);
-    }
-}
-
 void fold_sections(Task *task, Link *link) {
     if (link->config->icf == ICF_NONE)
         return;
@@ -263,7 +255,7 @@ void fold_sections(Task *task, Link *link) {
     for (const Node *node = folding.nodes; node < folding.nodes + folding.count; node++)
         if (node->leader == node)
             fold_class(task, node, link->config->print_icf_sections ? &listing : NULL);
-    VEC_EACH (file, link->objects)
-        drop_descriptions(*file);
+    // The section that stays has its own descriptions, such as its entry in .stack_sizes.
+    descriptions_drop(task, link, descriptions_index(task, link));
     diag_text(task, MSG_ICF_SECTIONS, listing);
 }

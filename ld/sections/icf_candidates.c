@@ -1,7 +1,9 @@
 // Chooses the sections that --icf may fold.
 //
-// A section may be folded if it is read-only and nothing can tell it from its twin: neither a
-// program that compares addresses, nor a loader, nor our own accounting of registers and LDS.
+// A section may be folded if it is read-only, and no program that compares addresses can tell it
+// from its twin. The passes that add up registers and LDS treat a folded function as if it still
+// had its own code, so twins may have different records. Twin kernels share their code, but each
+// keeps its descriptor, which those passes go on to change.
 #include "sections/icf_candidates.h"
 
 #include "target/descriptor.h"
@@ -47,21 +49,14 @@ static void read_address_table(Task *task, Marks *marks, const InputFile *file) 
                   file_label(task, file));
 }
 
-// A profiler or a debugger finds a kernel by its address, so both halves stay distinct.
+// A profiler or a debugger names a kernel by the address of its code, so only --icf=all folds that.
 static void keep_kernels(Task *task, Marks *marks, const Section *descriptors) {
     keep_unique(marks, descriptors);
     for (uint32_t i = 0; i < descriptors->reloc_count; i++) {
         Reloc reloc = section_reloc(task, descriptors, i);
         const Section *target = referent_of(descriptors->file, reloc.symbol).section;
-        if (target && (target->flags & SHF_EXECINSTR))
-            keep_unique(marks, target);
+        keep_address(marks, target);
     }
-}
-
-// Such records may differ for functions whose code is the same.
-static bool describes_functions(const Section *section) {
-    return text_equal(section->name, ".amdgpu.info") ||
-           section_name_has_stem(section->name, ".gcc_except_table");
 }
 
 static void mark_file(Task *task, void *arg, size_t item) {
@@ -74,6 +69,7 @@ static void mark_file(Task *task, void *arg, size_t item) {
             (referent.global && symbol_has(referent.global, SYMBOL_EXPORTED)))
             keep_address(marks, referent.section);
         const Section *own = file_symbol_section(file, i);
+        // The code of a version 2 kernel starts with its descriptor.
         if (own && ELF64_ST_TYPE(file->elf_symbols[i].st_info) == STT_AMDGPU_HSA_KERNEL)
             keep_unique(marks, own);
         if (own && is_descriptor_symbol(&file->elf_symbols[i], file_symbol_name(file, i)))
@@ -83,13 +79,15 @@ static void mark_file(Task *task, void *arg, size_t item) {
         read_address_table(task, marks, file);
 
     const Section *end = file->sections + file->section_count;
-    bool is_described = false;
+    // Exception tables may differ for functions whose code is the same.
+    bool has_exception_tables = false;
     for (const Section *section = file->sections; section < end; section++)
-        is_described |= describes_functions(section);
+        has_exception_tables |=
+            !section->is_text && section_name_has_stem(section->name, ".gcc_except_table");
     for (const Section *section = file->sections; section < end; section++) {
         if (has_descriptors[section->index] && section_is_live(section))
             keep_kernels(task, marks, section);
-        if (is_described && (section->flags & SHF_EXECINSTR))
+        if (has_exception_tables && (section->flags & SHF_EXECINSTR))
             keep_unique(marks, section);
     }
 }

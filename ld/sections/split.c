@@ -93,10 +93,6 @@ static void cut_frames(Cutter *cutter, const Section *section) {
                       section_place(task, section, at));
         at += 4 + length;
     }
-    for (size_t i = 1; i < section->reloc_count; i++)
-        if (section_raw_reloc(section, i)->r_offset < section_raw_reloc(section, i - 1)->r_offset)
-            diag_fail(task, MSG_BAD_EH_FRAME, "%s: its relocations are not in order of offset",
-                      section_label(task, section));
 }
 
 void split_into_pieces(Task *task, Section *section) {
@@ -108,6 +104,20 @@ void split_into_pieces(Task *task, Section *section) {
     size_t marks = section->has_piece_marks ? section->piece_count * sizeof(atomic_bool) : 0;
     section->pieces = memcpy(arena_alloc(task, size + marks, _Alignof(Piece)), cutter.pieces, size);
     memset((void *)section_piece_marks(section), 0, marks);
+}
+
+// The first bytes of a REL or RELA record are its offset.
+static int compare_relocs(const void *left, const void *right) {
+    int order = compare_u64(load64(left), load64(right));
+    return order ? order : memcmp(left, right, sizeof(Elf64_Rel));
+}
+
+// Unwind records find their relocations by walking both in order.
+static void sort_relocs(Task *task, Section *section) {
+    size_t size = section->has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    char *copy = arena_copy(task, (Str){section->relocs, section->reloc_count * size});
+    vec_sort(copy, section->reloc_count, size, compare_relocs);
+    section->relocs = copy;
 }
 
 // --icf compares the pieces that code refers to, and those need not be loaded.
@@ -129,8 +139,10 @@ static void split_section(Task *task, void *arg, Section *section) {
     if (section->size >= UINT32_MAX)
         diag_fail(task, MSG_TOO_LARGE, "%s: a section that is merged must be below 4 GiB",
                   section_label(task, section));
-    section->has_piece_marks =
-        link->config->gc_sections && section->kind == SECTION_MERGE && section->flags & SHF_ALLOC;
+    section->has_piece_marks = section->kind == SECTION_EH_FRAME ||
+                               (link->config->gc_sections && section->flags & SHF_ALLOC);
+    if (section->kind == SECTION_EH_FRAME && !section_has_ordered_relocs(section))
+        sort_relocs(task, section);
     if (!is_split_late(link->config, section))
         split_into_pieces(task, section);
 }

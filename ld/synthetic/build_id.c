@@ -2,11 +2,13 @@
 // function. Here that is XXH3-128 over the hashes of the parts in which the output is made.
 #include "synthetic/build_id.h"
 
+#include "base/hash.h"
 #include "target/note.h"
 
 static size_t id_size(const Config *config) {
     static const size_t sizes[] = {[BUILD_ID_FAST] = 8, [BUILD_ID_MD5] = 16, [BUILD_ID_SHA1] = 20};
-    return config->build_id == BUILD_ID_HEX ? config->build_id_bytes.size : sizes[config->build_id];
+    return config->build_id == BUILD_ID_HEX ? config->build_id_bytes.size
+                                            : sizes[build_id_kind(config)];
 }
 
 void size_build_id(Task *task, Link *link) {
@@ -15,26 +17,26 @@ void size_build_id(Task *task, Link *link) {
     note->size = note_header_size(ELF_NOTE_GNU) + align_up(id_size(config), NOTE_ALIGN);
     char *data = NEW_ARRAY(task, char, note->size);
     note_write_header(data, ELF_NOTE_GNU, NT_GNU_BUILD_ID, id_size(config));
-    if (config->build_id == BUILD_ID_HEX && id_size(config))
+    if (config->build_id == BUILD_ID_HEX)
         memcpy(data + note_header_size(ELF_NOTE_GNU), config->build_id_bytes.data, id_size(config));
     section_set_bytes(note, data, note->size);
+    if (!link->synthetic.debug_link)
+        return;
+    // The id's first byte names a folder, and the rest the file. A checksum follows the name.
+    size_t size = align_up(2 * (id_size(config) - 1) + sizeof DEBUG_FILE_SUFFIX, sizeof(uint32_t)) +
+                  sizeof(uint32_t);
+    section_set_bytes(&link->synthetic.debug_link->section, NEW_ARRAY(task, char, size), size);
 }
 
-bool build_id_is_computed(const Link *link) {
-    const Synthetic *note = link->synthetic.build_id;
-    if (!synthetic_is_placed(note) || link->config->build_id == BUILD_ID_HEX)
-        return false;
-    const OutputSection *output = note->section.output;
-    return output->type != SHT_NOBITS &&
-           (output->flags & SHF_ALLOC || !link->config->binary_output);
-}
-
-Str build_id_compute(Task *task, const Link *link, const XXH128_hash_t *parts, size_t count,
-                     uint64_t *offset) {
-    const Section *note = &link->synthetic.build_id->section;
+Str build_id_of(Task *task, const Link *link) {
+    if (!build_id_is_computed(link->config))
+        return link->config->build_id_bytes;
     XXH128_hash_t *id = RAW_ARRAY(task, XXH128_hash_t, 2);
     for (unsigned seed = 0; seed < 2; seed++)
-        id[seed] = XXH3_128bits_withSeed(parts, count * sizeof *parts, seed);
-    *offset = note->output->offset + note->offset + note_header_size(ELF_NOTE_GNU);
+        id[seed] = XXH3_128bits_withSeed(link->part_hashes.items, link->part_hashes.count, seed);
     return (Str){(const char *)id, id_size(link->config)};
+}
+
+uint64_t build_id_offset(const Link *link) {
+    return link->synthetic.build_id->section.offset + note_header_size(ELF_NOTE_GNU);
 }

@@ -1,14 +1,25 @@
-// .note.gnu.build-id.
+// .note.gnu.build-id, and .gnu_debuglink, which names a file by that id.
 #pragma once
 
-#include "base/hash.h"
 #include "model/link.h"
 
+#define DEBUG_FILE_SUFFIX ".debug"
+
+// --split-debug needs an id, whatever --build-id says.
+static inline BuildId build_id_kind(const Config *config) {
+    return config->build_id == BUILD_ID_NONE && config->split_debug ? BUILD_ID_SHA1
+                                                                    : config->build_id;
+}
+
+// Gives both sections their sizes. What depends on the output's bytes is zero for now.
 void size_build_id(Task *task, Link *link);
 
-// Whether the id is a hash of the output, and so must be put in after the rest is written.
-bool build_id_is_computed(const Link *link);
+// Whether the id is a hash of the output, for which the writer must fill Link.part_hashes.
+static inline bool build_id_is_computed(const Config *config) {
+    return build_id_kind(config) != BUILD_ID_NONE && config->build_id != BUILD_ID_HEX;
+}
 
-// From the hashes of the output's parts. Sets where in the file the returned bytes belong.
-Str build_id_compute(Task *task, const Link *link, const XXH128_hash_t *parts, size_t count,
-                     uint64_t *offset);
+// Once the output is made.
+Str build_id_of(Task *task, const Link *link);
+// Where the id lies in its output section.
+uint64_t build_id_offset(const Link *link);

@@ -2,6 +2,9 @@
 // layout has those of equal rank.
 #include "synthetic/create.h"
 
+#include "synthetic/build_id.h"
+#include "target/note.h"
+
 typedef enum { IF_FINAL, IF_DYNAMIC, IF_SYMTAB, ALWAYS } Need;
 
 typedef struct {
@@ -33,6 +36,7 @@ static const Row rows[] = {
     {AT(eh_frame),      ".eh_frame",          SHT_PROGBITS,    A,  1, 0,  IF_FINAL},
     {AT(got),           ".got",               SHT_PROGBITS,    WA, 8, 0,  IF_FINAL},
     {AT(relro_padding), ".relro_padding",     SHT_NOBITS,      WA, 1, 0,  IF_FINAL, true},
+    {AT(debug_link),    ".gnu_debuglink",     SHT_PROGBITS,    0,  4, 0,  IF_FINAL},
     {AT(symtab),        ".symtab",            SHT_SYMTAB,      0,  8, 24, IF_SYMTAB, true},
     {AT(shstrtab),      ".shstrtab",          SHT_STRTAB,      0,  1, 0,  ALWAYS, true},
     {AT(strtab),        ".strtab",            SHT_STRTAB,      0,  1, 0,  IF_SYMTAB, true},
@@ -43,7 +47,8 @@ static bool is_switched_off(const Link *link, size_t field) {
     const Config *config = link->config;
     const Script *script = &link->script;
     bool pads_relro = script->has_relro_end || !(script->has_sections || script->phdrs.count);
-    return (field == AT(build_id) && config->build_id == BUILD_ID_NONE) ||
+    return (field == AT(build_id) && build_id_kind(config) == BUILD_ID_NONE) ||
+           (field == AT(debug_link) && !config->split_debug) ||
            (field == AT(gnu_hash) && config->hash_style == HASH_SYSV) ||
            (field == AT(hash) && config->hash_style == HASH_GNU) ||
            (field == AT(relr_dyn) && !config->pack_relr) ||
@@ -88,6 +93,19 @@ static void add_comment(Task *task, Link *link) {
     comment->entsize = 1;
 }
 
+// https://systemd.io/ELF_PACKAGE_METADATA/
+static void add_package_note(Task *task, Link *link, Str json) {
+    static const char owner[] = "FDO";
+    const uint32_t type = 0xcafe1a7e;
+    size_t size = note_header_size(owner) + align_up(json.size + 1, NOTE_ALIGN);
+    char *bytes = NEW_ARRAY(task, char, size);
+    note_write_header(bytes, owner, type, json.size + 1);
+    memcpy(bytes + note_header_size(owner), json.data, json.size);
+    Synthetic *note =
+        link_add_section(task, link, ".note.package", SHT_NOTE, SHF_ALLOC, NOTE_ALIGN);
+    section_set_bytes(&note->section, bytes, size);
+}
+
 void create_synthetic(Task *task, Link *link) {
     const Config *config = link->config;
     const bool needs[] = {
@@ -98,6 +116,9 @@ void create_synthetic(Task *task, Link *link) {
                       link->target.os_abi == ELFOSABI_AMDGPU_HSA,
         [ALWAYS] = true,
     };
+    if (config->split_debug && (config->relocatable || config->binary_output))
+        diag_fail(task, MSG_CONFLICTING_OPTIONS, "--split-debug and %s may not be used together",
+                  config->relocatable ? "-r" : "--oformat=binary");
     if (!config->relocatable)
         add_comment(task, link);
     for (const Row *row = rows; row < rows + COUNT(rows); row++) {
@@ -108,6 +129,13 @@ void create_synthetic(Task *task, Link *link) {
         made->section.entsize = row->entsize;
         made->keep_if_empty = row->keep_if_empty;
         *(Synthetic **)((char *)&link->synthetic + row->field) = made;
+    }
+    if (config->package_metadata.size)
+        add_package_note(task, link, config->package_metadata);
+    if (config->gdb_index || config->debug_names) {
+        diag_warn(task, MSG_NO_DEBUG_INDEX, "%s: the index is left out",
+                  config->gdb_index ? "--gdb-index" : "--debug-names");
+        diag_note(task, "a debugger works without it, and only takes longer to start");
     }
     // So that a script's .bss is writable and takes no room in the file even if no input has one.
     if (!config->relocatable && (link->script.commands.count || link->script.overwrites.count))

@@ -18,8 +18,16 @@ static uint32_t *output_index_of(const InputFile *file, uint32_t index) {
     return &symbol->file->output_indices[symbol->index];
 }
 
-static void mark(const InputFile *file, uint32_t index) {
-    __atomic_store_n(output_index_of(file, index), 1, __ATOMIC_RELAXED);
+// --wrap redirects references, but a group keeps its name.
+static uint32_t *signature_index_of(const InputFile *file, uint32_t index) {
+    if (index < file->first_global)
+        return &file->output_indices[index];
+    const Symbol *symbol = file_global(file, index);
+    return &symbol->file->output_indices[symbol->index];
+}
+
+static void mark(uint32_t *output_index) {
+    __atomic_store_n(output_index, 1, __ATOMIC_RELAXED);
 }
 
 static void prepare_file(Task *task, void *arg, size_t item) {
@@ -35,12 +43,12 @@ static void mark_section(Task *task, void *arg, Section *section) {
     for (size_t i = 0; i < section->reloc_count; i++) {
         Reloc reloc = section_reloc(task, section, i);
         if (reloc.symbol && !relocate_is_rebased(&reloc, referent_of(file, reloc.symbol)))
-            mark(file, reloc.symbol);
+            mark(output_index_of(file, reloc.symbol));
     }
     if (section->group && link->config->relocatable) {
         uint32_t signature = file->groups[section->group - 1].signature;
-        if (!referent_of(file, signature).is_section)
-            mark(file, signature);
+        if (signature && !referent_of(file, signature).is_section)
+            mark(signature_index_of(file, signature));
     }
 }
 
@@ -52,7 +60,7 @@ void emit_mark_symbols(Task *task, Link *link) {
 
 // One whose place or target was dropped stays as R_AMDGPU_NONE.
 static ElfReloc output_record(const Section *section, const Reloc *reloc) {
-    if (!section_keeps(section, reloc->offset))
+    if (!section_writes_byte(section, reloc->offset))
         return (ElfReloc){section_address(section_placed(section), 0)};
     ElfReloc record = {section_address(section, reloc->offset), reloc->row->type,
                        *output_index_of(section->file, reloc->symbol), reloc->addend};
@@ -70,15 +78,16 @@ static ElfReloc output_record(const Section *section, const Reloc *reloc) {
     return record;
 }
 
-// A later link could not tell that the field was never filled.
+// Unwind records and unloaded sections refer to dropped code as a matter of course.
 static void check_dropped(Task *task, const Link *link, const Section *section,
                           const Reloc *reloc) {
     if (!link->config->relocatable || !(section->flags & SHF_ALLOC) ||
         text_equal(section->name, ".eh_frame") || text_after(section->name, ".gcc_except_table"))
         return;
-    diag_error(task, MSG_DISCARDED_REFERENCE, "%s: relocation refers to a discarded section: %s",
-               section_place(task, section, reloc->offset),
-               link_symbol_label(task, link, section->file, reloc->symbol));
+    diag_warn(task, MSG_DISCARDED_REFERENCE, "%s: relocation refers to a discarded section: %s",
+              section_place(task, section, reloc->offset),
+              link_symbol_label(task, link, section->file, reloc->symbol));
+    diag_note(task, "it becomes R_AMDGPU_NONE, so no later link will fill the field");
 }
 
 static void write_records(Task *task, const Link *link, const Synthetic *self, size_t part,
@@ -161,10 +170,29 @@ Synthetic *emit_group(Task *task, Link *link, const InputFile *file, const Group
     return made;
 }
 
+// The output section's symbol can stand for a section symbol if it has the same name.
+static const OutputSection *signing_section(const GroupState *state) {
+    Referent signature = referent_of(state->file, state->group->signature);
+    if (!signature.is_section || !signature.section || !section_is_live(signature.section))
+        return NULL;
+    const OutputSection *output = section_placed(signature.section)->output;
+    return text_equal(output->name, signature.section->name) ? output : NULL;
+}
+
+const char *emit_missing_signature(const Synthetic *made) {
+    const GroupState *state = made->state;
+    uint32_t signature = state->group->signature;
+    if (!signature || signing_section(state))
+        return NULL;
+    bool is_listed = !referent_of(state->file, signature).is_section &&
+                     *signature_index_of(state->file, signature);
+    return is_listed ? NULL : state->group->key->name;
+}
+
 void emit_sign_group(Synthetic *made) {
     const GroupState *state = made->state;
-    Referent signature = referent_of(state->file, state->group->signature);
-    made->info = signature.is_section && signature.section && section_is_live(signature.section)
-                     ? section_placed(signature.section)->output->symbol_index
-                     : *output_index_of(state->file, state->group->signature);
+    const OutputSection *signer =
+        made->section.output->symbol_index ? made->section.output : signing_section(state);
+    made->info =
+        signer ? signer->symbol_index : *signature_index_of(state->file, state->group->signature);
 }

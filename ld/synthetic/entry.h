@@ -22,6 +22,8 @@ static inline void entry_place(SymbolEntry *entry, const Section *section, uint6
     entry->section_index = section_placed(section)->output->index;
     entry->record.st_shndx =
         entry->section_index < SHN_LORESERVE ? (uint16_t)entry->section_index : SHN_XINDEX;
+    if (!entry->section_index) // --split-debug has taken the section away.
+        entry->record.st_shndx = SHN_ABS;
 }
 
 static inline bool entry_is_local(const Link *link, const Symbol *symbol) {

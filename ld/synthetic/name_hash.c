@@ -6,6 +6,8 @@
 // .gnu.hash, which is a polynomial, is added afterwards.
 #include "synthetic/name_hash.h"
 
+#include "system/system.h"
+
 enum { LANES = 16, WIDTH = 4, BLOCK = WIDTH * sizeof(uint32_t), GNU_SEED = 5381, GNU_FACTOR = 33 };
 
 typedef uint32_t Block __attribute__((vector_size(BLOCK)));
@@ -79,19 +81,9 @@ ALWAYS_INLINE void hash_lanes(const Name *lanes, size_t blocks, const Str *next,
     halves[1] = high;
 }
 
-// The same code in registers twice as wide. glibc knows the answer already, whereas the compiler's
-// own dispatch would ask the processor at each start, which is slow in a virtual machine.
-#if __has_include(<sys/platform/x86.h>)
-#include <sys/platform/x86.h>
-#define WIDE __attribute__((target("avx2")))
-#define HAS_WIDE CPU_FEATURE_ACTIVE(AVX2)
-#else
-#define WIDE
-#define HAS_WIDE false
-#endif
-
-WIDE static void hash_wide_lanes(const Name *lanes, size_t blocks, const Str *next, const Str *end,
-                                 Hashes *halves) {
+// The same code in registers twice as wide.
+AMDGPU_LD_WIDE static void hash_wide_lanes(const Name *lanes, size_t blocks, const Str *next,
+                                           const Str *end, Hashes *halves) {
     hash_lanes(lanes, blocks, next, end, halves);
 }
 
@@ -124,7 +116,7 @@ static void hash_batch(const Str *names, size_t count, const Str *fetch_end, Nam
         blocks = max_u64(blocks, (name.size + BLOCK - 1) / BLOCK);
     }
     Hashes halves[2];
-    if (count > HALF && HAS_WIDE)
+    if (count > HALF && system_has_avx2())
         hash_wide_lanes(lanes, blocks, names + count, fetch_end, halves);
     else
         hash_lanes(lanes, blocks, names + count, fetch_end, halves);

@@ -5,6 +5,7 @@
 // has the same parts.
 #include "synthetic/symtab.h"
 
+#include "synthetic/emit_relocs.h"
 #include "synthetic/entry.h"
 #include "synthetic/labels.h"
 
@@ -23,11 +24,18 @@ typedef struct {
     size_t copy; // The part that lists the file's labels and copies its string table; 0 for none.
 } Part;
 
+// A symbol for an output section. It has a name only if it is the signature of a group.
+typedef struct {
+    const OutputSection *output;
+    uint32_t name;
+} SectionSymbol;
+
 typedef struct {
     Link *link;
     Part *parts;
     uint64_t *firsts, *name_offsets; // By part.
-    OutputVec sections;              // Those that have a symbol.
+    VEC(SectionSymbol) sections;
+    Buffer first_names; // Those of part 0.
 } Table;
 
 static bool is_temporary(const char *name) {
@@ -157,9 +165,10 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
     }
     if (item == 0) {
         to = entry_put(to, (SymbolEntry){0}, only_index);
-        VEC_EACH (output, table->sections) {
-            SymbolEntry entry = {{.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION)}};
-            entry_place(&entry, &(*output)->anchor, 0);
+        VEC_EACH (symbol, table->sections) {
+            SymbolEntry entry = {
+                {symbol->name, ELF64_ST_INFO(STB_LOCAL, symbol->name ? STT_NOTYPE : STT_SECTION)}};
+            entry_place(&entry, &symbol->output->anchor, 0);
             to = entry_put(to, entry, only_index);
         }
     }
@@ -178,13 +187,14 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
 static void write_names(Task *task, const Link *link, const Synthetic *self, size_t item,
                         char *to) {
     (void)task;
-    const Part *part = &((const Table *)self->state)->parts[item];
+    const Table *table = self->state;
+    const Part *part = &table->parts[item];
     if (part->copy) {
         memcpy(to, part->file->names, part->file->names_size);
         return;
     }
     if (item == 0)
-        *to = '\0';
+        memcpy(to, table->first_names.items, table->first_names.count);
     for (size_t i = 0; i < part->local_count; i++) {
         const Local *local = &part->locals[i];
 
@@ -206,6 +216,21 @@ static void describe(Task *task, Synthetic *made, Table *table, size_t parts) {
     synthetic_set_parts(made, write_symbols, table, offsets, parts);
 }
 
+static void add_section_symbol(Task *task, Table *table, OutputSection *output) {
+    uint32_t name = 0;
+    if (output->type == SHT_GROUP) {
+        const Section *first = output_first_member(output);
+        bool is_made = first && first->kind == SECTION_SYNTHETIC && !output->spec;
+        const char *signature = is_made ? emit_missing_signature((const Synthetic *)first) : NULL;
+        if (!signature)
+            return;
+        name = (uint32_t)table->first_names.count;
+        buffer_add(task, &table->first_names, signature, strlen(signature) + 1);
+    }
+    VEC_PUSH(task, table->sections, (SectionSymbol){output, name});
+    output->symbol_index = (uint32_t)table->sections.count;
+}
+
 void size_symbol_table(Task *task, Link *link) {
     Synthetics *made = &link->synthetic;
     size_t ranges = link->symbol_ranges.count, parts = 1 + 2 * ranges;
@@ -213,17 +238,14 @@ void size_symbol_table(Task *task, Link *link) {
     *table = (Table){link, RAW_ARRAY(task, Part, parts), RAW_ARRAY(task, uint64_t, parts + 1),
                      RAW_ARRAY(task, uint64_t, parts + 1)};
     bool keeps_relocations = config_keeps_relocations(link->config);
-    VEC_EACH (output, link->layout.sections) {
-        uint32_t type = (*output)->type;
-        if (!keeps_relocations || (*output)->info_section || type == SHT_GROUP)
-            continue;
-        VEC_PUSH(task, table->sections, *output);
-        (*output)->symbol_index = (uint32_t)table->sections.count;
-    }
+    parallel_for(task, ranges, link->symbol_count * COST_PER_SYMBOL, choose_from_range, table);
+    VEC_PUSH(task, table->first_names, '\0');
+    VEC_EACH (output, link->layout.sections)
+        if (keeps_relocations && !(*output)->info_section)
+            add_section_symbol(task, table, *output);
     table->parts[0] = (Part){0};
     table->firsts[0] = 1 + table->sections.count;
-    table->name_offsets[0] = 1;
-    parallel_for(task, ranges, link->symbol_count * COST_PER_SYMBOL, choose_from_range, table);
+    table->name_offsets[0] = table->first_names.count;
     sizes_to_offsets(table->firsts, parts, 0);
     if (sizes_to_offsets(table->name_offsets, parts, 0) > UINT32_MAX)
         diag_fail(task, MSG_TOO_LARGE,

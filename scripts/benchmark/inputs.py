@@ -1,10 +1,11 @@
-"""Generated inputs, one function per workload.
+"""The inputs, one function per workload.
 
-Each assembles a template once with amdgpu-as, and makes its objects by overwriting marks such as
-Xself_000 in the bytes with numbers of the same length.
+All but gcc-runtime are generated. Each assembles a template once with amdgpu-as, and makes its objects
+by overwriting marks such as Xself_000 in the bytes with numbers of the same length.
 """
 
 import random
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,10 @@ from typing import Callable
 
 WORDS = "tile wave lane reduce gather stencil buffer layout kernel packed strided iterator".split()
 BODY = "v_add_f32 v1, v2, v3\nv_mul_f32 v2, v1, v3\ns_mov_b32 s4, 0x12345\n"  # 16 bytes
+
+
+class Missing(Exception):
+    """A package that the workload needs is not installed."""
 
 
 @dataclass
@@ -27,8 +32,8 @@ class Maker:
     def name(self, words: int) -> str:
         return "_".join(self.dice.choices(WORDS, k=words))
 
-    def assemble(self, text: str) -> bytes:
-        command = [str(self.assembler), "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1100"]
+    def assemble(self, text: str, target: str = "-mcpu=gfx1100") -> bytes:
+        command = [str(self.assembler), "-triple=amdgcn-amd-amdhsa", *target.split()]
         command += ["-filetype=obj", "-", "-o", "-"]
         return subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
 
@@ -120,6 +125,26 @@ def runtime_archive(maker: Maker) -> list[str]:
     return ["-shared", maker.save(1500, main, next=1490), maker.archive("runtime.a", members)]
 
 
+def gcc_runtime(maker: Maker) -> list[str]:
+    """Real code with DWARF: all of GCC's Fortran, OpenMP, C and maths libraries for gfx906."""
+    found = sorted(Path("/usr/lib/gcc").glob("*/12/accel/amdgcn-amdhsa/gfx906/libgfortran.a"))
+    if not found:
+        raise Missing("gcc-12-offload-amdgcn")
+    archives = [f"lib{name}.a" for name in ("gfortran", "gomp", "m", "c", "gcc")]
+    for archive in archives:
+        shutil.copyfile(found[0].with_name(archive), maker.folder / archive)
+
+    def names(which: str) -> set[str]:
+        command = ["nm", "--quiet", "-gj", which, *archives]
+        return set(subprocess.check_output(command, cwd=maker.folder, text=True).split())
+
+    # What a program or the host would supply.
+    wanted = sorted(names("--undefined-only") - names("--defined-only"))
+    text = ".amdhsa_code_object_version 4\n" + "".join(function(name, "", "") for name in wanted)
+    rest = maker.save(0, maker.assemble(text, "-mcpu=gfx906 -mattr=-xnack"))
+    return ["-shared", "-Bsymbolic", "-z", "muldefs", rest, "--whole-archive", *archives]
+
+
 def many_kernels(maker: Maker) -> list[str]:
     """4,000 objects of one kernel each, with 200 labels and 24 arguments."""
     body = "".join(f"{maker.name(2)}_{i}:\n{BODY * 12}" for i in range(200))
@@ -158,6 +183,7 @@ def many_exports(maker: Maker) -> list[str]:
 WORKLOADS: dict[str, Callable[[Maker], list[str]]] = {
     "one-kernel": one_kernel,
     "runtime-archive": runtime_archive,
+    "gcc-runtime": gcc_runtime,
     "many-kernels": many_kernels,
     "templates-with-debug": templates_with_debug,
     "many-exports": many_exports,

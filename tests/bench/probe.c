@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -39,11 +40,16 @@ static double resident_mb(void) {
 static int run(char **command) {
     pid_t child;
     int status;
+    // mold leaves the end of its work to a process that outlives it, whose memory counts too.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     double start = now_ms();
     if (posix_spawnp(&child, command[0], NULL, NULL, command, environ) != 0 ||
         waitpid(child, &status, 0) != child)
         return 1;
-    printf("%f %f\n", now_ms() - start, child_peak_mb());
+    double wall_ms = now_ms() - start;
+    while (wait(NULL) > 0)
+        continue;
+    printf("%f %f\n", wall_ms, child_peak_mb());
     return status != 0;
 }
 
