@@ -15,6 +15,7 @@ typedef enum {
     // Facts for a later request. They get no answer.
     FRAME_OPTION,      // An LTO option, in the spelling of LLVM's plugin.
     FRAME_OUTPUT,      // The output's path; the number is an OutputKind.
+    FRAME_LIBLTO,      // The path of a libLTO, for options that the loaded library cannot do.
     FRAME_FILE_NAME,   // Of the next FRAME_READ.
     FRAME_RESOLUTIONS, // Of the loaded file with this number, in the order of loading.
     FRAME_SECTION,     // The link refers to __start_ or __stop_ of the section with this name.

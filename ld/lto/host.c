@@ -170,6 +170,8 @@ static void start_session(Task *task, Link *link, const InputFile *first) {
         task_unwind(task);
     }
     tell_settings(task, link, session, first);
+    if (llvm.liblto)
+        tell(session, FRAME_LIBLTO, 0, str_of(llvm.liblto));
     Frame backend = ask(task, session, FRAME_START, STR(""));
     if (!config->verbose)
         return;

@@ -35,11 +35,13 @@ static const char plugin_name[] = "LLVMgold.so";
 // How the names start that go on with a version, best first. Where both of the first two exist, the
 // second may be a linker script.
 static const char *const library_prefixes[] = {"libLLVM.so.", "libLLVM-", "libLTO.so."};
+enum { RANK_OF_LIBLTO = 2 };
 
 typedef struct {
     unsigned major; // 0 if there is none.
     const char *path;
     size_t rank; // The index of its prefix.
+    const char *liblto;
 } Library;
 
 typedef struct {
@@ -64,7 +66,7 @@ static bool is_better(const Library *library, const Library *other) {
 static Library look_in(Task *task, const char *path) {
     DIR **folder = task_defer(task, close_folder, sizeof(DIR *));
     *folder = opendir(path);
-    Library found = {0};
+    Library found = {0}, liblto = {0};
     for (const struct dirent *entry; *folder && (entry = readdir(*folder));) {
         for (size_t rank = 0; rank < COUNT(library_prefixes); rank++) {
             const char *version = text_after(entry->d_name, library_prefixes[rank]);
@@ -72,8 +74,12 @@ static Library look_in(Task *task, const char *path) {
                 continue;
             Library library = {(unsigned)strtoul(version, NULL, 10),
                                text_printf(task, "%s/%s", path, entry->d_name), rank};
-            if (library.major && is_better(&library, &found) && file_exists(library.path))
+            if (!library.major || !file_exists(library.path))
+                continue;
+            if (is_better(&library, &found))
                 found = library;
+            if (rank == RANK_OF_LIBLTO && is_better(&library, &liblto))
+                liblto = library;
         }
     }
     close_folder(folder);
@@ -81,6 +87,8 @@ static Library look_in(Task *task, const char *path) {
     const char *plugin = text_printf(task, "%s/%s", path, plugin_name);
     if (found.major && file_exists(plugin))
         found.path = plugin;
+    else if (liblto.major == found.major)
+        found.liblto = liblto.path;
     return found;
 }
 
@@ -175,7 +183,7 @@ void lto_search_advise(Task *task, Producer newest) {
 
 FoundLlvm lto_search(Task *task, const Config *config, Producer newest) {
     if (config->plugin && file_exists(config->plugin))
-        return (FoundLlvm){config->plugin, "named by --plugin"};
+        return (FoundLlvm){config->plugin, NULL, "named by --plugin"};
     Search search = {newest.major};
     if (config->plugin) {
         // clang names its plugin whether or not it has one.
@@ -184,17 +192,19 @@ FoundLlvm lto_search(Task *task, const Config *config, Producer newest) {
             diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot find the LTO plugin %s", config->plugin);
         if (consider(task, &search,
                      folder.size ? arena_copy(task, (Str){folder.data, folder.size - 1}) : "."))
-            return (FoundLlvm){search.best.path, "in the folder that --plugin names"};
+            return (FoundLlvm){search.best.path, search.best.liblto,
+                               "in the folder that --plugin names"};
     }
     const char *caller = calling_program(task);
     if (caller && consider_beside(task, &search, path_directory(caller)))
-        return (FoundLlvm){search.best.path, text_printf(task, "beside %s", caller)};
+        return (FoundLlvm){search.best.path, search.best.liblto,
+                           text_printf(task, "beside %s", caller)};
     consider_path(task, &search);
     consider_system(task, &search);
     if (search.best.major)
-        return (FoundLlvm){search.best.path, newest.major
-                                                 ? "the oldest found that can read the bitcode"
-                                                 : "the newest found"};
+        return (FoundLlvm){search.best.path, search.best.liblto,
+                           newest.major ? "the oldest found that can read the bitcode"
+                                        : "the newest found"};
     diag_error(task, MSG_LTO_UNAVAILABLE, "%s is bitcode from %s, but %s",
                file_label(task, newest.file), newest.label,
                search.newest.major ? text_printf(task, "the newest LLVM found is %u: %s",

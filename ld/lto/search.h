@@ -5,6 +5,7 @@
 
 typedef struct {
     const char *library; // The path of an LLVMgold.so, a libLLVM or a libLTO.
+    const char *liblto;  // The same LLVM's libLTO, if there is one beside a libLLVM.
     const char *reason;  // Why this one, for --verbose.
 } FoundLlvm;
 

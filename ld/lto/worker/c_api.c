@@ -13,8 +13,8 @@ static void start(Task *task) {
     llvm.InitializeAMDGPUTargetMC();
     llvm.InitializeAMDGPUAsmPrinter();
     llvm.InitializeAMDGPUAsmParser();
-    llvm.InstallFatalErrorHandler(llvm_fail);
     c_api_set_options(task, worker.settings.for_llvm);
+    llvm.InstallFatalErrorHandler(llvm_fail);
 }
 
 static void save_stage(Task *task, LlvmModule *module, Stage stage) {

@@ -6,6 +6,7 @@
 #include "lto/worker/c_api.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,11 @@ static void parse(Task *task, const char *const *options, size_t count) {
     for (size_t i = 0; i < count; i++)
         VEC_PUSH(task, arguments, options[i]);
     llvm.ParseCommandLineOptions((int)arguments.count, arguments.items, "");
+}
+
+static void print_and_exit(const char *text) {
+    fputs(text, stderr);
+    _exit(1);
 }
 
 // What LLVM prints when it parses the options.
@@ -27,6 +33,7 @@ static const char *complaint_about(Task *task, const char *const *options, size_
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
         dup2(ends[1], STDERR_FILENO);
+        llvm.InstallFatalErrorHandler(print_and_exit);
         parse(task, options, count);
         _exit(0);
     }

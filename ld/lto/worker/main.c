@@ -23,7 +23,7 @@ static const Backend *const backends[BACKEND_COUNT] = {
 static struct {
     const Backend *backend;
     TextVec options;
-    const char *next_name;
+    const char *next_name, *liblto;
     StrMap module_names;
     const Module *subject;
     ObjectImages products;
@@ -75,12 +75,16 @@ void *worker_function(Task *task, const char *name) {
     return function;
 }
 
-static void load_library(Task *task, const char *path) {
+static void open_library(Task *task, const char *path) {
     worker.path = path;
     // Without a slash, dlopen would search for it.
     worker.library = dlopen(strchr(path, '/') ? path : text_printf(task, "./%s", path), RTLD_LAZY);
     if (!worker.library)
         diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot load the LTO plugin: %s", dlerror());
+}
+
+static void load_library(Task *task, const char *path) {
+    open_library(task, path);
     void (*get_version)(unsigned *, unsigned *, unsigned *) =
         dlsym(worker.library, "LLVMGetVersion");
     unsigned major = 0, minor = 0, patch = 0;
@@ -99,7 +103,11 @@ static void start_backend(Task *task) {
     if (!offered)
         diag_fail(task, MSG_LTO_UNAVAILABLE, "%s is not a linker plugin, a libLLVM or a libLTO",
                   worker.path);
-    state.backend = backends[settings_read(task, state.options, offered)];
+    BackendKind chosen =
+        settings_read(task, state.options, offered | (state.liblto ? 1U << BACKEND_LIBLTO : 0));
+    if (!(offered & 1U << chosen))
+        open_library(task, state.liblto);
+    state.backend = backends[chosen];
     state.backend->start(task);
     send_messages(task);
     answer(FRAME_DONE, 0, str_of(state.backend->label));
@@ -201,6 +209,9 @@ static void serve(Task *task, void *arg) {
         case FRAME_OUTPUT:
             worker.output = frame.bytes.data;
             worker.output_kind = frame.number;
+            break;
+        case FRAME_LIBLTO:
+            state.liblto = frame.bytes.data;
             break;
         case FRAME_FILE_NAME:
             state.next_name = frame.bytes.data;
