@@ -62,6 +62,22 @@ amdgpu_ld_status amdgpu_ld_add_path(amdgpu_ld *ld, const char *path);
 amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const void *data,
                                       size_t size);
 
+/* An input that is read and indexed once for many links, such as a JIT's device library. It never
+ * changes, so any number of handles and threads may use it at once. */
+typedef struct amdgpu_ld_input amdgpu_ld_input;
+
+/* Each copies the bytes, and sets *input to null on failure. `hooks` may be null; its `message` is
+ * called only before these return, and its `release` at amdgpu_ld_input_free. */
+amdgpu_ld_status amdgpu_ld_prepare_path(const amdgpu_ld_hooks *hooks, const char *path,
+                                        amdgpu_ld_input **input);
+amdgpu_ld_status amdgpu_ld_prepare_memory(const amdgpu_ld_hooks *hooks, const char *name,
+                                          const void *data, size_t size, amdgpu_ld_input **input);
+
+/* As amdgpu_ld_add_memory with the same bytes. `input` is borrowed until the link returns. */
+amdgpu_ld_status amdgpu_ld_add_prepared(amdgpu_ld *ld, const amdgpu_ld_input *input);
+
+void amdgpu_ld_input_free(amdgpu_ld_input *input);
+
 /* Links to the path given with -o. A failure leaves an existing file as it was. */
 amdgpu_ld_status amdgpu_ld_link(amdgpu_ld *ld);
 

@@ -9,8 +9,6 @@
 #define KEY_KERNELS "amdhsa.kernels"
 #define KEY_PIPELINES "amdpal.pipelines"
 
-typedef VEC(Str) StrVec;
-
 // A top-level key and its value.
 typedef struct {
     Str key, raw_key;

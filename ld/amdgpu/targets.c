@@ -151,7 +151,7 @@ static Merge start_merge(Task *task, const Config *config, const InputFile *firs
 
 static const InputFile *first_elf_input(const Link *link) {
     VEC_EACH (file, link->objects)
-        if ((*file)->kind == FILE_OBJECT)
+        if (file_has_target(*file))
             return *file;
     return link->shared_objects.count ? link->shared_objects.items[0] : NULL;
 }
@@ -172,7 +172,7 @@ void merge_targets(Task *task, Link *link) {
     Merge merge = start_merge(task, link->config, first);
     merge_file(task, &merge, first);
     VEC_EACH (file, link->objects)
-        if ((*file)->kind == FILE_OBJECT && !same_target((*file)->target, first->target))
+        if (file_has_target(*file) && !same_target((*file)->target, first->target))
             merge_file(task, &merge, *file);
 
     link->target = first->target;

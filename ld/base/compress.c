@@ -20,7 +20,8 @@ static bool zstd_failed(Task *task, size_t result) {
     return ZSTD_isError(result);
 }
 
-Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *what) {
+static Str inflate_to(Task *task, Codec codec, Str packed, uint64_t size, const char *what,
+                      bool to_scratch) {
     if (size > max_inflated_size)
         diag_fail(task, MSG_TOO_LARGE,
                   "%s: inflated size %" PRIu64 " is over the limit of %" PRIu64 " bytes", what,
@@ -28,7 +29,7 @@ Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *w
     if (size > packed.size * max_ratio[codec])
         diag_fail(task, MSG_BAD_COMPRESSION, "%s: %zu compressed bytes cannot hold %" PRIu64, what,
                   packed.size, size);
-    char *plain = arena_alloc(task, size, CACHE_LINE);
+    char *plain = to_scratch ? arena_scratch(task, size) : arena_alloc(task, size, CACHE_LINE);
     const char *cause = NULL;
     size_t produced = size;
     if (codec == CODEC_ZLIB) {
@@ -47,6 +48,35 @@ Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *w
         diag_fail(task, MSG_BAD_COMPRESSION, "%s: cannot decompress: %s", what,
                   cause ? cause : "the data is shorter than its header says");
     return (Str){plain, size};
+}
+
+Str decompress(Task *task, Codec codec, Str packed, uint64_t size, const char *what) {
+    return inflate_to(task, codec, packed, size, what, false);
+}
+
+Str decompress_to_scratch(Task *task, Codec codec, Str packed, uint64_t size, const char *what) {
+    return inflate_to(task, codec, packed, size, what, true);
+}
+
+size_t compressed_stream_size(Task *task, Codec codec, Str packed) {
+    if (codec == CODEC_ZSTD) {
+        size_t size = ZSTD_findFrameCompressedSize(packed.data, packed.size);
+        return ZSTD_isError(size) ? packed.size : size;
+    }
+    // A zlib stream shows its end only to one who inflates it.
+    Bytef discarded[4096];
+    uInt given = (uInt)min_u64(packed.size, (uInt)-1);
+    z_stream stream = {.next_in = (const Bytef *)packed.data, .avail_in = given};
+    int status = inflateInit(&stream);
+    while (status == Z_OK) {
+        stream.next_out = discarded;
+        stream.avail_out = sizeof discarded;
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    if (status == Z_MEM_ERROR)
+        task_out_of_memory(task);
+    return status == Z_STREAM_END ? given - stream.avail_in : packed.size;
 }
 
 static size_t deflate_block(Task *task, int level, Str plain, bool is_last, void *to, size_t room) {

@@ -72,6 +72,8 @@ typedef enum {
     X(HIDDEN_DESCRIPTOR, "hidden-descriptor", WARNING, "A kernel's descriptor is not exported") \
     X(HIDDEN_KERNEL, "hidden-kernel", WARNING, \
       "A kernel's entry point is not exported beside its descriptor") \
+    X(HIP_HOST, "hip-host", WARNING, \
+      "--oformat=hip-host has no kernel to register, or cannot register one") \
     X(HOST_LINK, "host-link", ERROR, "The command line is that of a host link") \
     X(ICF_SECTIONS, "icf-sections", TEXT, "The text of --print-icf-sections") \
     X(IMAGE_BASE, "image-base", WARNING, "A code object has an image base other than 0") \
@@ -172,6 +174,8 @@ typedef enum {
       "The output has more sections than ROCr can count") \
     X(TRACE, "trace", TEXT, "The text of --trace") \
     X(TRACE_SYMBOL, "trace-symbol", TEXT, "The text of --trace-symbol") \
+    X(TRAILING_BYTES, "trailing-bytes", ADVICE, \
+      "Bytes after the last offload bundle or offload binary of a file are ignored") \
     X(UNBOUNDED_STACK, "unbounded-stack", WARNING, \
       "A kernel with a fixed stack reaches recursion or alloca") \
     X(UNDEFINED_FUNCTION, "undefined-function", WARNING, \
@@ -192,6 +196,8 @@ typedef enum {
     X(UNKNOWN_PROCESSOR, "unknown-processor", ERROR, \
       "The job needs facts about a processor that is not known") \
     X(UNKNOWN_RELOCATION, "unknown-relocation", ERROR, "A relocation has an unknown type") \
+    X(UNKNOWN_SECTION_TYPE, "unknown-section-type", ADVICE, \
+      "A section has a type that the linker does not know") \
     X(UNKNOWN_WARNING, "unknown-warning", ADVICE, "--no-warn= names no warning") \
     X(UNLOADED_KERNEL, "unloaded-kernel", WARNING, \
       "A kernel's code or descriptor is in a section that is not loaded") \
@@ -203,6 +209,7 @@ typedef enum {
     X(UNSUPPORTED_COMMAND, "unsupported-command", ERROR, "A script command is not supported") \
     X(UNSUPPORTED_MODE, "unsupported-mode", ASSEMBLER, "The processor lacks a mode") \
     X(UNSUPPORTED_OPTION, "unsupported-option", ERROR, "An option is not supported") \
+    X(UNUSED_INPUT, "unused-input", WARNING, "An input suits no target of --offload-arch") \
     X(USAGE, "usage", ERROR, "The library's functions were called in a wrong order") \
     X(VERSION, "version", TEXT, "The text of --version") \
     X(VERSION_REASSIGNED, "version-reassigned", WARNING, \

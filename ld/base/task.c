@@ -19,6 +19,27 @@ void job_start(Job *job, Task *task, const amdgpu_ld_hooks *hooks) {
     *task = (Task){.job = job};
 }
 
+// The caller's hooks are promised that they are never called twice at once.
+static void *alloc_in_turn(void *user, size_t size) {
+    Job *outer = user;
+    pthread_mutex_lock(&outer->lock);
+    void *block = outer->hooks.alloc(outer->hooks.user, size);
+    pthread_mutex_unlock(&outer->lock);
+    return block;
+}
+
+static void release_in_turn(void *user, void *block) {
+    Job *outer = user;
+    pthread_mutex_lock(&outer->lock);
+    outer->hooks.release(outer->hooks.user, block);
+    pthread_mutex_unlock(&outer->lock);
+}
+
+void job_start_inside(Job *job, Task *task, Job *outer) {
+    amdgpu_ld_hooks hooks = {sizeof hooks, outer, NULL, alloc_in_turn, release_in_turn};
+    job_start(job, task, outer->hooks.alloc ? &hooks : NULL);
+}
+
 void job_clean_up(Job *job) {
     for (Cleanup *cleanup = job->cleanups; cleanup; cleanup = cleanup->next)
         cleanup->fn(cleanup->state);

@@ -60,6 +60,9 @@ typedef void TaskFn(Task *task, void *arg);
 
 // `hooks` may be null. The task is the calling thread's.
 void job_start(Job *job, Task *task, const amdgpu_ld_hooks *hooks);
+// A job with memory of its own, which it takes from the allocator of `outer`. It has no message
+// hook.
+void job_start_inside(Job *job, Task *task, Job *outer);
 // Runs the cleanups, latest first. Arena memory stays valid.
 void job_clean_up(Job *job);
 // Cleans up and empties the arenas, keeping their blocks for the next job.

@@ -31,6 +31,7 @@
 #define VEC_SORT(vec, compare) vec_sort((vec).items, (vec).count, sizeof *(vec).items, compare)
 
 typedef VEC(const char *) TextVec;
+typedef VEC(Str) StrVec;
 typedef VEC(uint32_t) IndexVec;
 
 void *vec_grow(Task *task, const void *items, size_t count, size_t *capacity, size_t more,

@@ -156,9 +156,15 @@ static void set_unresolved(Task *task, const Use *use) {
 
 static void set_output_format(Task *task, const Use *use) {
     use->config->binary_output = text_equal(use->value, "binary");
-    if (!use->config->binary_output && !text_equal(use->value, "elf") &&
-        !text_equal(use->value, "elf64-amdgpu"))
-        reject_value(task, use, "elf, elf64-amdgpu or binary");
+    use->config->hip_host_output = text_equal(use->value, "hip-host");
+    if (!use->config->binary_output && !use->config->hip_host_output &&
+        !text_equal(use->value, "elf") && !text_equal(use->value, "elf64-amdgpu"))
+        reject_value(task, use, "elf, elf64-amdgpu, binary or hip-host");
+}
+
+static void set_input_format(Task *task, const Use *use) {
+    const OptionWord *word = find_word(task, use, "");
+    use->parser->mode.is_raw_data = word && word->number;
 }
 
 static void exclude_libs(Task *task, const Use *use) {
@@ -225,6 +231,11 @@ static void apply_keyword(Task *task, const Use *use) {
     const Option *keyword = options_find(options_keywords(), name);
     if (keyword && !keyword->value == !value) {
         option_apply(task, use->parser, keyword, use->value, value);
+        return;
+    }
+    if (keyword && keyword->value) {
+        diag_warn(task, MSG_UNKNOWN_KEYWORD, "-z %s has no value, so it is ignored; write -z %s%s",
+                  keyword->name, keyword->name, keyword->value);
         return;
     }
     // Only a warning, as in other linkers: build systems try keywords to see which exist.
@@ -311,6 +322,9 @@ void option_apply(Task *task, ArgParser *parser, const Option *option, const cha
         break;
     case DO_GROUP:
         bracket(task, use, &parser->in_group);
+        break;
+    case DO_INPUT_FORMAT:
+        set_input_format(task, use);
         break;
     case DO_KEYWORD:
         apply_keyword(task, use);

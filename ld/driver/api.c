@@ -1,6 +1,7 @@
 // The public functions. Each runs its work as a task, so that no failure unwinds past it.
 #include "driver/handle.h"
 #include "driver/passes.h"
+#include "input/prepared.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,7 @@ static void start_over(amdgpu_ld *ld) {
     ld->sink = (MessageSink){.config = &ld->config};
     ld->status = AMDGPU_LD_OK;
     ld->has_linked = false;
+    ld->link = NULL;
 }
 
 amdgpu_ld *amdgpu_ld_new(const amdgpu_ld_hooks *hooks) {
@@ -59,8 +61,8 @@ typedef struct {
     InputKind kind;
     const char *name;
     Str bytes;
+    const Prepared *prepared;
     bool to_memory;
-    Link *link;
 } Call;
 
 static void check_inputs_unchanged(Task *task, void *arg) {
@@ -68,8 +70,7 @@ static void check_inputs_unchanged(Task *task, void *arg) {
     file_check_unchanged(task);
 }
 
-static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
-    amdgpu_ld *ld = call->ld;
+amdgpu_ld_status handle_run(amdgpu_ld *ld, TaskFn *fn, void *arg) {
     if (!ld)
         return AMDGPU_LD_NO_MEMORY;
     if (ld->status != AMDGPU_LD_OK)
@@ -79,8 +80,8 @@ static amdgpu_ld_status run_call(TaskFn *fn, Call *call) {
                      "this handle has linked already; call amdgpu_ld_reset first");
         return ld->status = AMDGPU_LD_FAILED;
     }
-    bool finished = task_run(&ld->task, fn, call);
-    if (call->link && call->link->needs_lto && !ld->job.out_of_memory)
+    bool finished = task_run(&ld->task, fn, arg);
+    if (ld->link && ld->link->needs_lto && !ld->job.out_of_memory)
         return ld->status = AMDGPU_LD_NEEDS_LTO;
     // An input that changed under the link may be the cause of its errors.
     if (!finished)
@@ -101,22 +102,40 @@ static void add_args(Task *task, void *arg) {
 }
 
 amdgpu_ld_status amdgpu_ld_add_args(amdgpu_ld *ld, size_t count, const char *const *args) {
-    return run_call(add_args, &(Call){ld, count, args});
+    return handle_run(ld, add_args, &(Call){ld, count, args});
 }
 
 static void add_input(Task *task, void *arg) {
     const Call *call = arg;
     args_add_input(task, &call->ld->parser, call->kind, call->name, call->bytes);
+    Config *config = &call->ld->config;
+    config->inputs.items[config->inputs.count - 1].prepared = call->prepared;
 }
 
 amdgpu_ld_status amdgpu_ld_add_path(amdgpu_ld *ld, const char *path) {
-    return run_call(add_input, &(Call){ld, .kind = INPUT_PATH, .name = path});
+    return handle_run(ld, add_input, &(Call){ld, .kind = INPUT_PATH, .name = path});
 }
 
 amdgpu_ld_status amdgpu_ld_add_memory(amdgpu_ld *ld, const char *name, const void *data,
                                       size_t size) {
-    return run_call(add_input, &(Call){ld, .kind = INPUT_MEMORY, .name = name ? name : "<memory>",
-                                       .bytes = {size ? data : "", size}});
+    return handle_run(ld, add_input,
+                      &(Call){ld, .kind = INPUT_MEMORY, .name = name ? name : "<memory>",
+                              .bytes = {size ? data : "", size}});
+}
+
+static void reject_null_input(Task *task, void *arg) {
+    (void)arg;
+    diag_error(task, MSG_USAGE,
+               "amdgpu_ld_add_prepared: the input is null; did preparing it fail?");
+}
+
+amdgpu_ld_status amdgpu_ld_add_prepared(amdgpu_ld *ld, const amdgpu_ld_input *input) {
+    if (!input)
+        return handle_run(ld, reject_null_input, NULL);
+    const Prepared *prepared = input->prepared;
+    return handle_run(ld, add_input,
+                      &(Call){ld, .kind = INPUT_MEMORY, .name = prepared->name,
+                              .bytes = prepared->bytes, .prepared = prepared});
 }
 
 // Returns true if that was all that the arguments asked for.
@@ -146,7 +165,7 @@ static void link_now(Task *task, void *arg) {
     ld->job.threads = (unsigned)min_u64(max_u64(config->threads, 1), MAX_THREADS);
     ld->job.always_parallel = config->always_parallel;
 
-    Link *link = call->link = NEW(task, Link);
+    Link *link = ld->link = NEW(task, Link);
     link->config = config;
     link->script.sysroot = config->sysroot;
     link->lto = ld->lto;
@@ -156,7 +175,7 @@ static void link_now(Task *task, void *arg) {
 }
 
 static amdgpu_ld_status run_link(Call *call) {
-    amdgpu_ld_status status = run_call(link_now, call);
+    amdgpu_ld_status status = handle_run(call->ld, link_now, call);
     if (call->ld) {
         parallel_stop(&call->ld->job);
         job_clean_up(&call->ld->job);
@@ -171,8 +190,8 @@ amdgpu_ld_status amdgpu_ld_link(amdgpu_ld *ld) {
 amdgpu_ld_status amdgpu_ld_link_to_memory(amdgpu_ld *ld, const void **image, size_t *size) {
     Call call = {ld, .to_memory = true};
     amdgpu_ld_status status = run_link(&call);
-    bool has_image = status == AMDGPU_LD_OK && call.link && call.link->image;
-    *image = has_image ? call.link->image : NULL;
-    *size = has_image ? call.link->layout.file_size : 0;
+    bool has_image = status == AMDGPU_LD_OK && ld->link && ld->link->image;
+    *image = has_image ? ld->link->image : NULL;
+    *size = has_image ? ld->link->layout.file_size : 0;
     return status;
 }

@@ -221,6 +221,10 @@ static void check_conflicts(Task *task, const Config *config) {
         {config->relocatable && config->print_kernels, "-r", "--print-kernels"},
         {config->relocatable && config->kernel_report, "-r", "--kernel-report"},
         {config->relocatable && config->call_graph, "-r", "--call-graph"},
+        {config->relocatable && config->hip_host_output, "-r", "--oformat=hip-host"},
+        {config->offload_archs.count && config->mcpu, "--offload-arch", "--mcpu"},
+        {config->offload_archs.count && config->binary_output, "--offload-arch",
+         "--oformat=binary"},
         {config->shared && config->pie, "-shared", "-pie"},
         {config->strip == STRIP_ALL && config->emit_relocs, "--strip-all", "--emit-relocs"},
     };
@@ -237,6 +241,20 @@ static void add_default_script(Task *task, ArgParser *parser) {
     option_add_input(task, parser, INPUT_SCRIPT, parser->default_script, (Str){0});
 }
 
+static void settle_device_link(Task *task, Config *config) {
+    if (!config->offload_archs.count && (config->hip_host_output || config->offload_compress)) {
+        diag_error(task, MSG_MISSING_VALUE, "%s needs --offload-arch",
+                   config->hip_host_output ? "--oformat=hip-host" : "--offload-compress");
+        diag_note(task, "give the list that the compiler got, as in --offload-arch=gfx90a,gfx1100");
+    }
+    // HIP loads only shared objects, and resolves nothing between them.
+    if (config->hip_host_output) {
+        config->shared |= !config->pie;
+        if (config->unresolved == POLICY_DEFAULT)
+            config->unresolved = POLICY_ERROR;
+    }
+}
+
 // By default an undefined symbol is an error, but a shared object may leave it to the loader.
 static void settle_unresolved(const ArgParser *parser, Policy *policy) {
     if (*policy == POLICY_DEFAULT)
@@ -249,6 +267,7 @@ void args_finish(Task *task, ArgParser *parser) {
     Config *config = parser->config;
     report_missing_value(task, parser);
     check_conflicts(task, config);
+    settle_device_link(task, config);
     if (config->output && !*config->output)
         diag_error(task, MSG_BAD_OPTION_VALUE, "--output: expected a file name, but got ''");
     VEC_EACH (name, config->silenced_warnings)

@@ -16,4 +16,14 @@ struct amdgpu_ld {
     MessageSink sink;
     amdgpu_ld_status status;
     bool has_linked;
+    Link *link; // Null until the passes start.
 };
+
+struct amdgpu_ld_input {
+    amdgpu_ld *owner; // Of its memory.
+    const struct Prepared *prepared;
+};
+
+// Runs `fn` as a public function does: no failure unwinds past it, errors reach the hook, and a
+// failure is sticky. `ld` may be null.
+amdgpu_ld_status handle_run(amdgpu_ld *ld, TaskFn *fn, void *arg);

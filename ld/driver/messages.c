@@ -15,6 +15,16 @@ static bool is_silenced(const Config *config, const Message *message) {
     return config->no_warnings;
 }
 
+static void hold(Task *task, MessageSink *sink, const Message *original) {
+    Str text = str_of(explain_sources(task, &sink->sources, original));
+    Message *message = NEW(task, Message);
+    *message = (Message){.level = original->level,
+                         .id = original->id,
+                         .text = {(char *)text.data, text.size, text.size}};
+    *(sink->last_held ? &sink->last_held->next : &sink->first_held) = message;
+    sink->last_held = message;
+}
+
 bool sink_deliver(MessageSink *sink, Task *task) {
     const Config *config = sink->config;
     uint64_t limit = config->error_limit.is_set ? config->error_limit.value : DEFAULT_ERROR_LIMIT;
@@ -29,7 +39,9 @@ bool sink_deliver(MessageSink *sink, Task *task) {
             message_use(message->id) != ID_FOR_ADVICE)
             level = AMDGPU_LD_ERROR;
         sink->error_count += level == AMDGPU_LD_ERROR;
-        if (level != AMDGPU_LD_ERROR || !limit || sink->error_count <= limit)
+        if (sink->holds_messages)
+            hold(task, sink, message);
+        else if (level != AMDGPU_LD_ERROR || !limit || sink->error_count <= limit)
             message_send(task->job, level, message->id,
                          explain_sources(task, &sink->sources, message));
         else

@@ -9,6 +9,9 @@ typedef struct {
     const Config *config;
     size_t error_count;
     Sources sources;
+    // One target of a device link leaves its messages in a list, for the outer link to deliver.
+    bool holds_messages;
+    Message *first_held, *last_held;
 } MessageSink;
 
 // Delivers the task's messages. Returns false if there has been an error.

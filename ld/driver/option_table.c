@@ -38,7 +38,8 @@ static const OptionWord foldings[] = {
     {"none", ICF_NONE}, {"safe", ICF_SAFE}, {"all", ICF_ALL}, {0}};
 static const OptionWord hash_styles[] = {
     {"both", HASH_BOTH}, {"sysv", HASH_SYSV}, {"gnu", HASH_GNU}, {0}};
-static const OptionWord input_formats[] = {{"default"}, {"elf"}, {0}};
+static const OptionWord input_formats[] = {
+    {"default"}, {"elf"}, {"elf64-amdgpu"}, {"binary", true}, {0}};
 static const OptionWord only_none[] = {{"none"}, {0}};
 static const OptionWord orphan_modes[] = {
     {"place", POLICY_DEFAULT}, {"warn", POLICY_WARN}, {"error", POLICY_ERROR}, {0}};
@@ -139,7 +140,8 @@ static const Option options[] = {
     {"dependency-file", "=FILE", TOPIC_REPORTS,
      "Write the files that were read as a rule for Make or Ninja", TEXT_OR_NONE(dependency_file),
      .path = PATH_TO_WRITE},
-    {"dependent-libraries", REFUSE(NULL)},
+    {"dependent-libraries", NULL, TOPIC_INPUTS, "Link the libraries that .deplibs sections name",
+     SET(dependent_libraries, true)},
     {"detect-odr-violations", IGNORE},
     {"disable-new-dtags", NULL, TOPIC_OUTPUT, "Write DT_RPATH instead", SET(old_dtags, true)},
     {"disable-verify", NULL, TOPIC_BITCODE, "Do not verify the bitcode", LTO("disable-verify")},
@@ -188,7 +190,8 @@ static const Option options[] = {
     {"fix-cortex-a8", .action = DO_HOST_LINK},
     {"flavor", "=NAME", IGNORE, .words = flavors},
     {"force-group-allocation", REFUSE(NULL)},
-    {"format", "=FORMAT", IGNORE, .words = input_formats},
+    {"format", "=FORMAT", TOPIC_INPUTS, "With binary, link the files that follow as plain data",
+     DO_INPUT_FORMAT, .words = input_formats},
     {"fortran-common", REFUSE(NULL)},
     {"g", IGNORE},
     {"gc-sections", NULL, TOPIC_SECTIONS, "Leave out sections that nothing reaches",
@@ -263,7 +266,8 @@ static const Option options[] = {
     {"no-ctors-in-init-array", IGNORE},
     {"no-debug-names", NULL, TOPIC_SECTIONS, "Take back --debug-names", SET(debug_names, false)},
     {"no-demangle", NULL, TOPIC_MESSAGES, "Show them as they are", SET(no_demangle, true)},
-    {"no-dependent-libraries", IGNORE},
+    {"no-dependent-libraries", NULL, TOPIC_INPUTS, "Ignore .deplibs sections (default)",
+     SET(dependent_libraries, false)},
     {"no-dynamic-linker", IGNORE},
     {"no-eh-frame-hdr", NULL, TOPIC_SECTIONS, "Add none (default)", SET(eh_frame_hdr, false)},
     {"no-execute-only", IGNORE},
@@ -324,7 +328,12 @@ static const Option options[] = {
     {"nostdlib", NULL, TOPIC_INPUTS, "Look for no library in the directories of SEARCH_DIR",
      SET(no_search_dirs, true)},
     {"o", ALIAS("output")},
-    {"oformat", "=FORMAT", TOPIC_OUTPUT, "Write elf (default), or binary for a flat image",
+    {"offload-arch", "=TARGETS", TOPIC_OUTPUT,
+     "Link for each of these targets, and write an offload bundle", APPEND(offload_archs)},
+    {"offload-compress", NULL, TOPIC_OUTPUT, "Compress that bundle with zstd",
+     SET(offload_compress, true)},
+    {"oformat", "=FORMAT", TOPIC_OUTPUT,
+     "Write elf (default), binary for a flat image, or hip-host for a host object",
      DO_OUTPUT_FORMAT},
     {"omagic", NULL, TOPIC_LAYOUT, "As --nmagic, and make code writable", DO_MAGIC, FIELD(omagic),
      .number = true},

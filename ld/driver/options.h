@@ -30,6 +30,7 @@ typedef enum {
     DO_EMULATION,
     DO_EXCLUDE_LIBS,
     DO_GROUP,
+    DO_INPUT_FORMAT,
     DO_KEYWORD,
     DO_LIB,
     DO_MAGIC,

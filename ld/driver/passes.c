@@ -3,9 +3,11 @@
 #include "driver/passes.h"
 
 #include "amdgpu/passes.h"
+#include "driver/device.h"
 #include "input/bitcode.h"
 #include "input/index.h"
 #include "input/load.h"
+#include "input/route.h"
 #include "layout/passes.h"
 #include "output/debug_relocs.h"
 #include "output/eh_frame.h"
@@ -30,7 +32,13 @@
 #include "synthetic/got.h"
 #include "system/system.h"
 
-typedef enum { ALWAYS, FINAL_ONLY, PARTIAL_ONLY } When;
+typedef enum {
+    ALWAYS,
+    FINAL_ONLY,
+    PARTIAL_ONLY,
+    TARGET_ONLY, // In the link for one target of a device link.
+    NOT_TARGET,
+} When;
 
 typedef void PassFn(Task *task, Link *link);
 
@@ -42,7 +50,10 @@ typedef struct {
 } Pass;
 
 static const Pass passes[] = {
-    {"read inputs", read_inputs},
+    {"read inputs", read_inputs, NOT_TARGET},
+    {"unpack containers", unpack_containers, NOT_TARGET},
+    {"take inputs", take_inputs, TARGET_ONLY},
+    {"add dependent libraries", add_dependent_libraries},
     {"read bitcode", read_bitcode}, // Has LLVM list its symbols.
     {"resolve symbols", resolve_symbols, .explain = report_inputs},
     {"report inputs", report_inputs}, // Early, since it explains links that go on to fail.
@@ -106,8 +117,28 @@ static const Pass passes[] = {
     {"write reports", write_reports},
     {"release inputs", release_inputs},
     {"report times", report_time_trace},
+    {"commit output", commit_output, NOT_TARGET},
+};
+
+// Under --offload-arch these run instead, and "link targets" runs the list above for each target.
+static const Pass device_passes[] = {
+    {"choose targets", choose_targets},
+    {"read inputs", read_inputs},
+    {"report inputs", report_device_inputs},
+    {"route inputs", route_inputs},
+    {"check host objects", check_host_objects},
+    {"link targets", link_targets},
+    {"pack targets", pack_targets},
+    {"write image", write_device_output},
+    {"release inputs", release_inputs},
+    {"report times", report_time_trace},
     {"commit output", commit_output},
 };
+
+static bool is_skipped(const Config *config, When when) {
+    return when == (config->relocatable ? FINAL_ONLY : PARTIAL_ONLY) ||
+           when == (config->offload_target ? NOT_TARGET : TARGET_ONLY);
+}
 
 typedef struct {
     Link *link;
@@ -130,8 +161,11 @@ static void run_pass(Task *task, void *arg) {
 
 // A pass reports all it can. The next does not start then, since its errors would be echoes.
 bool run_passes(Task *task, Link *link, MessageSink *sink) {
-    for (const Pass *pass = passes; pass < passes + COUNT(passes) && !link->is_finished; pass++) {
-        if (pass->when == (link->config->relocatable ? FINAL_ONLY : PARTIAL_ONLY))
+    bool is_device_link = link->config->offload_archs.count;
+    const Pass *first = is_device_link ? device_passes : passes;
+    const Pass *end = first + (is_device_link ? COUNT(device_passes) : COUNT(passes));
+    for (const Pass *pass = first; pass < end && !link->is_finished; pass++) {
+        if (is_skipped(link->config, pass->when))
             continue;
         bool finished = task_run(task, run_pass, &(Turn){link, pass});
         if (sink_deliver(sink, task) && finished)

@@ -1,18 +1,11 @@
-// Tells inputs apart by their contents; names mean nothing here.
+// Reads the ELF header of an input.
 #pragma once
 
+#include "container/format.h"
 #include "model/file.h"
 
-typedef enum {
-    FORMAT_UNKNOWN,
-    FORMAT_ELF,
-    FORMAT_ARCHIVE,
-    FORMAT_BITCODE,
-    FORMAT_BUNDLE,
-    FORMAT_TEXT,
-} Format;
-
-Format format_of(Str bytes);
-
-// Reads the ELF header: sets the file's kind and target, or fails if it is not for AMDGPU.
+// Sets the file's kind and target, or fails if it is not for AMDGPU.
 void format_identify_elf(Task *task, InputFile *file);
+
+// Reports the error for an ELF file that is for another machine.
+void format_report_machine(Task *task, const InputFile *file);

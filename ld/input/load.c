@@ -4,12 +4,15 @@
 
 #include "base/file.h"
 #include "input/archive.h"
-#include "input/bundle.h"
 #include "input/deferred.h"
 #include "input/format.h"
 #include "input/object.h"
+#include "input/prepared.h"
+#include "input/raw.h"
 #include "input/search.h"
 #include "input/shared.h"
+#include "input/tables.h"
+#include "input/unpack.h"
 
 enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
 // With fewer files or less code, a second visit to a file costs more than the memory that it saves.
@@ -20,6 +23,7 @@ enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 
 typedef struct {
     InputFile *file;
     const char *library; // The -l name that stands for it.
+    const Prepared *prepared;
     Format format;
     InputVec members;
 } Pending;
@@ -34,6 +38,7 @@ typedef struct {
     Link *link;
     StrMap libraries; // Archives that -l has brought in.
     size_t script_count;
+    bool has_prepared_archive;
 } Loader;
 
 static _Noreturn void reject_format(Task *task, const InputFile *file) {
@@ -41,12 +46,17 @@ static _Noreturn void reject_format(Task *task, const InputFile *file) {
               file->bytes.size ? "it is no object, archive or linker script" : "the file is empty");
 }
 
-// Bitcode and bundles are opened last, when all the other inputs are known.
+// Bitcode and containers are opened by later passes, when all the other inputs are known.
 static bool open_later(InputFile *file, Format format) {
-    if (format != FORMAT_BITCODE && format != FORMAT_BUNDLE)
+    if (format != FORMAT_BITCODE && !format_is_container(format))
         return false;
     file->kind = format == FORMAT_BITCODE ? FILE_BITCODE : FILE_CONTAINER;
     return true;
+}
+
+// In a device link, each target parses its own.
+static bool parses_objects(const Config *config) {
+    return !config->offload_archs.count;
 }
 
 static void open_shared(Task *task, const Config *config, const Pending *pending) {
@@ -65,31 +75,39 @@ static void open_file(Task *task, void *arg, size_t item) {
     InputFile *file = pending->file;
     if (!file->name)
         return;
-    if (file->path && (list->files.count >= MANY_FILES || config->always_defer_code))
+    bool is_raw = file->mode.is_raw_data;
+    if (file->path && !is_raw && (list->files.count >= MANY_FILES || config->always_defer_code))
         deferred_read(task, file, config->always_defer_code ? 0 : LEAST_DEFERRED_CODE);
     else if (file->path)
         file->bytes = file_read(task, file->path);
-    pending->format = file->deferred ? FORMAT_ELF : format_of(file->bytes);
+    pending->format = file->deferred || is_raw ? FORMAT_ELF : format_of(file->bytes);
     if (pending->format == FORMAT_ELF) {
-        format_identify_elf(task, file);
+        (is_raw ? raw_wrap : format_identify_elf)(task, file);
         if (file->kind == FILE_SHARED)
             open_shared(task, config, pending);
-        else
+        else if (parses_objects(config))
             object_parse(task, config, file);
     } else if (pending->format == FORMAT_ARCHIVE) {
-        pending->members = archive_open(task, file);
+        if (!pending->prepared)
+            pending->members = archive_open(task, file);
     } else if (pending->format != FORMAT_TEXT && !open_later(file, pending->format)) {
         reject_format(task, file);
     }
 }
 
+typedef struct {
+    const Link *link;
+    size_t first;
+} NewInputs;
+
 // Leaves input->file null for a member that is no input at all.
 static void open_member(Task *task, void *arg, size_t item) {
-    const Link *link = arg;
-    Input *input = &link->inputs.items[item];
+    const Link *link = ((const NewInputs *)arg)->link;
+    Input *input = &link->inputs.items[((const NewInputs *)arg)->first + item];
     InputFile *file = input->file;
     if (!file->archive)
         return;
+
     int error = file->bytes.data ? 0 : file_try_read(task, file->path, &file->bytes);
     if (error)
         diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", file_label(task, file),
@@ -104,7 +122,7 @@ static void open_member(Task *task, void *arg, size_t item) {
             task, MSG_ARCHIVE_MEMBER, "%s: archive member '%s' is neither ET_REL nor LLVM bitcode",
             file->archive, file->name);
         input->file = NULL;
-    } else if (!input->indexed_count) {
+    } else if (!input->indexed_count && parses_objects(link->config)) {
         object_parse(task, link->config, file);
     }
 }
@@ -131,6 +149,52 @@ static void add_library(Task *task, Loader *loader, FileList *list, const char *
     add_pending(task, list, path, mode)->library = name;
 }
 
+typedef enum {
+    TEXT_SCRIPT,
+    TEXT_DEFSYM,
+    TEXT_VERSIONS,
+    TEXT_SYMBOL_LIST,
+    TEXT_RETAINED,
+    TEXT_SYMBOL_ORDER
+} TextKind;
+
+struct InputText {
+    TextKind kind;
+    const Source *source;
+};
+
+static void parse_text(Task *task, Link *link, TextKind kind, const Source *source) {
+    VEC_PUSH(task, link->texts, (struct InputText){kind, source});
+    switch (kind) {
+    case TEXT_SCRIPT:
+        script_parse(task, &link->script, source, &link->config->library_dirs);
+        break;
+    case TEXT_DEFSYM:
+        script_parse_defsym(task, &link->script, source);
+        break;
+    case TEXT_VERSIONS:
+        script_parse_versions(task, &link->script, source);
+        break;
+    case TEXT_SYMBOL_LIST:
+        script_parse_dynamic_list(task, &link->script, source);
+        break;
+    case TEXT_RETAINED:
+        script_parse_retained(task, &link->script, source);
+        break;
+    case TEXT_SYMBOL_ORDER:
+        link->symbol_order = source;
+        break;
+    }
+}
+
+void read_scripts_again(Task *task, Link *link, const Link *outer) {
+    VEC_EACH (text, outer->texts)
+        parse_text(task, link, text->kind,
+                   source_new(task, text->source->name, text->source->text));
+    if (!task->error_count)
+        diag_take(task); // The outer link has given these warnings.
+}
+
 // Parses a script, and adds the files of its INPUT and GROUP commands to the list.
 static void add_script(Task *task, Loader *loader, FileList *list, const Source *source,
                        InputMode mode) {
@@ -142,7 +206,7 @@ static void add_script(Task *task, Loader *loader, FileList *list, const Source 
             "%s: scripts name each other more than %d deep or %d times; do they form a cycle?",
             source->name, MAX_SCRIPT_DEPTH, MAX_SCRIPTS);
     size_t first = script->inputs.count, first_source = script->sources.count;
-    script_parse(task, script, source, &link->config->library_dirs);
+    parse_text(task, link, TEXT_SCRIPT, source);
     for (size_t i = first_source; i < script->sources.count; i++)
         if (script->sources.items[i] != source)
             VEC_PUSH(task, link->files_read, script->sources.items[i]->name);
@@ -215,6 +279,9 @@ static void list_file(Task *task, Loader *loader, FileList *list, size_t item) {
         VEC_PUSH(task, link->files_read, file->path);
     if (pending->format == FORMAT_TEXT) {
         load_text_input(task, loader, file, list->depth + 1);
+    } else if (pending->format == FORMAT_ARCHIVE && pending->prepared) {
+        VEC_PUSH(task, link->inputs, prepared_as_input(task, pending->prepared, file->mode));
+        loader->has_prepared_archive = true;
     } else if (pending->format == FORMAT_ARCHIVE) {
         VEC_RESERVE(task, link->inputs, pending->members.count);
         VEC_EACH (member, pending->members) {
@@ -243,9 +310,10 @@ static void add_spec(Task *task, Loader *loader, FileList *list, const InputSpec
         add_pending(task, list, spec->name, spec->mode);
         break;
     case INPUT_MEMORY: {
-        InputFile *file = add_pending(task, list, NULL, spec->mode)->file;
-        file->name = spec->name;
-        file->bytes = spec->bytes;
+        Pending *pending = add_pending(task, list, NULL, spec->mode);
+        pending->file->name = spec->name;
+        pending->file->bytes = spec->bytes;
+        pending->prepared = spec->prepared;
         break;
     }
     case INPUT_LIBRARY:
@@ -256,34 +324,27 @@ static void add_spec(Task *task, Loader *loader, FileList *list, const InputSpec
                    spec->mode);
         break;
     case INPUT_DEFSYM:
-        script_parse_defsym(task, &link->script, source_new(task, "--defsym", str_of(spec->name)));
+        parse_text(task, link, TEXT_DEFSYM, source_new(task, "--defsym", str_of(spec->name)));
         break;
     }
 }
 
-// Returns whether any that remain are still to be opened.
-static bool drop_unused_inputs(Link *link) {
-    size_t kept = 0;
-    bool any_unopened = false;
-    VEC_EACH (input, link->inputs) {
-        if (input->file) {
-            any_unopened |=
-                input->file->kind == FILE_BITCODE || input->file->kind == FILE_CONTAINER;
-            link->inputs.items[kept++] = *input;
-        }
-    }
-    link->inputs.count = kept;
-    return any_unopened;
-}
-
-static bool open_members(Task *task, Link *link) {
+// Opens the archive members among the inputs from `first` on.
+static void open_members(Task *task, Link *link, size_t first) {
     uint64_t cost = 0;
     VEC_EACH (input, link->inputs)
         if (input->file->archive && !input->indexed_count)
             cost += input->file->bytes.data ? COST_PER_MEMBER + input->file->bytes.size / 32
                                             : COST_PER_FILE;
-    parallel_for(task, link->inputs.count, cost, open_member, link);
-    return drop_unused_inputs(link);
+    parallel_for(task, link->inputs.count - first, cost, open_member, &(NewInputs){link, first});
+    size_t kept = 0;
+    VEC_EACH (input, link->inputs) {
+        if (input->file) {
+            link->has_containers |= input->file->kind == FILE_CONTAINER;
+            link->inputs.items[kept++] = *input;
+        }
+    }
+    link->inputs.count = kept;
 }
 
 void read_inputs(Task *task, Link *link) {
@@ -291,17 +352,17 @@ void read_inputs(Task *task, Link *link) {
     Script *script = &link->script;
 
     VEC_EACH (name, config->version_scripts)
-        script_parse_versions(task, script, read_source(task, link, "version script", *name));
+        parse_text(task, link, TEXT_VERSIONS, read_source(task, link, "version script", *name));
     VEC_EACH (name, config->dynamic_lists)
-        script_parse_dynamic_list(task, script, read_source(task, link, "dynamic list", *name));
+        parse_text(task, link, TEXT_SYMBOL_LIST, read_source(task, link, "dynamic list", *name));
     VEC_EACH (name, config->export_symbol_lists)
-        script_parse_dynamic_list(task, script, read_source(task, link, "symbol list", *name));
+        parse_text(task, link, TEXT_SYMBOL_LIST, read_source(task, link, "symbol list", *name));
     if (config->retain_symbols_file)
-        script_parse_retained(task, script,
-                              read_source(task, link, "symbol list", config->retain_symbols_file));
+        parse_text(task, link, TEXT_RETAINED,
+                   read_source(task, link, "symbol list", config->retain_symbols_file));
     if (config->symbol_ordering_file)
-        link->symbol_order =
-            read_source(task, link, "symbol ordering file", config->symbol_ordering_file);
+        parse_text(task, link, TEXT_SYMBOL_ORDER,
+                   read_source(task, link, "symbol ordering file", config->symbol_ordering_file));
 
     Loader loader = {link};
     FileList list = {link};
@@ -311,16 +372,63 @@ void read_inputs(Task *task, Link *link) {
     if (list.files.count == 0 && task->error_count == 0)
         diag_fail(task, MSG_NO_INPUT, "no input files");
     load_list(task, &loader, &list);
-    bool any_unopened = open_members(task, link);
+    if (loader.has_prepared_archive)
+        prepared_settle(task, link);
+    open_members(task, link, 0);
 
     config->binary_output |= script->binary_output;
     if (config->relocatable && script->binary_output)
         diag_error(task, MSG_CONFLICTING_OPTIONS,
                    "-r and OUTPUT_FORMAT(binary) may not be used together");
+    if (config->offload_archs.count && script->binary_output)
+        diag_error(task, MSG_CONFLICTING_OPTIONS,
+                   "--offload-arch and OUTPUT_FORMAT(binary) may not be used together");
     link->output_path = config->output ? config->output : script->output ? script->output : "a.out";
-    if (any_unopened && !task->error_count) {
-        bundle_open_inputs(task, link);
-        drop_unused_inputs(link);
+}
+
+// As in ld.lld, the name is tried as that of -l, then in the library directories, then as a path.
+static void add_dependent_library(Task *task, Loader *loader, FileList *list, const InputFile *user,
+                                  const char *name) {
+    void **seen = strmap_slot(task, &loader->libraries, str_of(name));
+    if (*seen)
+        return;
+    const char *path = search_library(task, loader->link, name, user->mode.is_static);
+    path = path ? path : search_file(task, loader->link, name);
+    *seen = (void *)path;
+    // What a member asks for counts only if the member is needed.
+    if (path)
+        add_pending(task, list, path, (InputMode){.as_needed = user->is_lazy})->library = name;
+    else if (!user->is_lazy)
+        diag_error(task, MSG_CANNOT_OPEN,
+                   "%s: unable to find library from dependent library specifier: %s",
+                   file_label(task, user), name);
+}
+
+static void read_deplibs(Task *task, Loader *loader, FileList *list, const InputFile *file) {
+    InputFile copy = *file; // An indexed member has no headers yet.
+    tables_read_headers(task, &copy);
+    for (uint32_t i = 1; i < copy.header_count; i++) {
+        if (copy.headers[i].sh_type != SHT_LLVM_DEPENDENT_LIBRARIES)
+            continue;
+        Str names = tables_contents(&copy, &copy.headers[i]);
+        if (names.size && names.data[names.size - 1])
+            tables_reject(task, file, "the list of dependent libraries is not terminated");
+        for (; names.size; names = str_skip(names, strlen(names.data) + 1))
+            add_dependent_library(task, loader, list, file, names.data);
+    }
+}
+
+void add_dependent_libraries(Task *task, Link *link) {
+    Loader loader = {link};
+    for (size_t done = 0;
+         link->config->dependent_libraries && done < link->inputs.count && !task->error_count;) {
+        FileList list = {link};
+        for (; done < link->inputs.count; done++)
+            if (link->inputs.items[done].file->kind == FILE_OBJECT)
+                read_deplibs(task, &loader, &list, link->inputs.items[done].file);
+        load_list(task, &loader, &list);
+        open_members(task, link, done);
+        unpack_containers(task, link);
     }
 }
 

@@ -2,6 +2,9 @@
 // relocation records are left to be checked where they are read.
 #include "input/object.h"
 
+#include "base/diag.h"
+#include "container/container.h"
+#include "input/crel.h"
 #include "input/tables.h"
 #include "model/section.h"
 
@@ -71,6 +74,18 @@ static const char *header_fault(const InputFile *file, const ElfSection *header)
     return NULL;
 }
 
+// The ELF specification leaves it to the section's flags whether a linker may pass on a type that
+// it does not know.
+static bool is_known_type(const ElfSection *header) {
+    uint32_t type = header->sh_type;
+    if (type >= SHT_LOUSER)
+        return !(header->sh_flags & SHF_ALLOC);
+    if (type >= SHT_LOOS)
+        return type >= SHT_LOPROC || !(header->sh_flags & SHF_OS_NONCONFORMING);
+    return type == SHT_PROGBITS || type == SHT_NOBITS || type == SHT_NOTE || type == SHT_STRTAB ||
+           (type >= SHT_INIT_ARRAY && type <= SHT_PREINIT_ARRAY);
+}
+
 static void add_section(Task *task, const Config *config, InputFile *file, uint32_t index,
                         Str names) {
     const ElfSection *header = &file->headers[index];
@@ -107,6 +122,10 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
     }
     if (is_left_out(config, section))
         section_set_state(section, SECTION_DISCARDED);
+    else if (!is_known_type(header))
+        diag_warn(task, MSG_UNKNOWN_SECTION_TYPE,
+                  "%s: unknown section type 0x%" PRIx32 "; it is linked as plain data",
+                  section_label(task, section), section->type);
     file->has_link_order |= (section->flags & SHF_LINK_ORDER) != 0;
     file->section_at[index] = section;
 }
@@ -123,11 +142,14 @@ static void attach_relocations(Task *task, InputFile *file, uint32_t index) {
                       "section %" PRIu32 " holds relocations for section %" PRIu32
                       ", which cannot take them",
                       index, header->sh_info);
-    section->has_addends = header->sh_type == SHT_RELA;
-    section->relocs = tables_contents(file, header).data;
-    section->reloc_count = section->has_addends
-                               ? tables_record_count(task, file, index, sizeof(Elf64_Rela))
-                               : tables_record_count(task, file, index, sizeof(Elf64_Rel));
+    if (header->sh_type == SHT_CREL) {
+        crel_attach(task, file, index, section);
+    } else {
+        section->has_addends = header->sh_type == SHT_RELA;
+        section->relocs = tables_contents(file, header).data;
+        section->reloc_count = tables_record_count(
+            task, file, index, section->has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel));
+    }
     // Equal bytes need not mean equal entries once they are relocated.
     if (section->kind == SECTION_MERGE && section->reloc_count)
         section->kind = SECTION_PLAIN;
@@ -166,6 +188,7 @@ static void read_table(Task *task, InputFile *file, uint32_t index) {
     switch (header->sh_type) {
     case SHT_REL:
     case SHT_RELA:
+    case SHT_CREL:
         attach_relocations(task, file, index);
         break;
     case SHT_GROUP:
@@ -179,8 +202,6 @@ static void read_table(Task *task, InputFile *file, uint32_t index) {
     case SHT_LLVM_ADDRSIG:
         file->address_significance = header;
         break;
-    case SHT_CREL:
-        tables_reject(task, file, "CREL relocations are not supported; assemble without --crel");
     }
 }
 
@@ -242,7 +263,36 @@ static void check_symbols(Task *task, InputFile *file) {
         check_symbol(task, file, i);
 }
 
+bool object_defined_names(Task *task, const InputFile *file, StrVec *names) {
+    InputFile copy = *file;
+    tables_read_headers(task, &copy);
+    for (uint32_t i = 1; i < copy.header_count; i++)
+        if (copy.headers[i].sh_type == SHT_SYMTAB)
+            tables_read_symbols(task, &copy, i);
+    for (uint32_t i = copy.first_global; i < copy.symbol_count; i++) {
+        if (copy.elf_symbols[i].st_shndx == SHN_UNDEF)
+            continue;
+        if (strchr(file_symbol_name(&copy, i), '@'))
+            return false;
+        VEC_PUSH(task, *names, str_of(file_symbol_name(&copy, i)));
+    }
+    return true;
+}
+
+static void inflate_again(Task *task, InputFile *file) {
+    ImageVec images = package_images(task, file->compressed->package, INFLATE_TO_SCRATCH);
+    VEC_EACH (image, images) {
+        if (image->offset == file->compressed->offset && image->bytes.size == file->bytes.size) {
+            file->bytes.data = arena_copy(task, image->bytes);
+            return;
+        }
+    }
+    tables_reject(task, file, "it changed while it was being linked");
+}
+
 void object_parse(Task *task, const Config *config, InputFile *file) {
+    if (file->compressed)
+        inflate_again(task, file);
     Str names = tables_read_headers(task, file);
     size_t section_count = 0, group_count = 0;
     for (uint32_t i = 1; i < file->header_count; i++) {

@@ -46,6 +46,14 @@ const char *search_file(Task *task, const Link *link, const char *name) {
 
 const char *search_script_input(Task *task, const Link *link, const ScriptInput *input) {
     const char *name = script_under_sysroot(task, &link->script, input->name);
+    // A script that is installed in the sysroot names files as the target sees them.
+    const char *sysroot = link->config->sysroot;
+    if (sysroot && path_is_absolute(input->name) &&
+        text_after(input->place.source->name, sysroot)) {
+        const char *inside = text_printf(task, "%s%s", sysroot, input->name);
+        if (file_exists(inside))
+            return inside;
+    }
     const char *beside = path_join(task, path_directory(input->place.source->name), name);
     return file_exists(beside) ? beside : search_file(task, link, name);
 }

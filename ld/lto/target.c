@@ -6,7 +6,7 @@
 
 #include "input/bitcode.h"
 #include "input/bitcode_peek.h"
-#include "input/bundle.h"
+#include "input/unpack.h"
 
 // An archive's member may never be loaded, so it counts only if no other file names a processor.
 static const Processor *named_by_bitcode(Task *task, const Link *link, const InputFile *first) {
@@ -29,7 +29,7 @@ const Processor *lto_target_choose(Task *task, const Link *link, const InputFile
     const char *name = bitcode_option(link->config, "mcpu=");
     if (name)
         return processor_by_name((Str){name, strcspn(name, ":")});
-    TargetId id = bundle_wanted_target(task, link).id;
+    TargetId id = wanted_target(task, link).id;
     const Processor *processor =
         id.mach ? processor_by_mach(id.mach) : named_by_bitcode(task, link, first);
     if (processor)

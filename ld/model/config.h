@@ -17,15 +17,17 @@ typedef enum {
 typedef struct {
     bool whole_archive;
     bool as_needed;
-    bool is_static; // -Bstatic
-    bool in_lib;    // Between --start-lib and --end-lib.
+    bool is_static;   // -Bstatic
+    bool in_lib;      // Between --start-lib and --end-lib.
+    bool is_raw_data; // --format=binary
 } InputMode;
 
 typedef struct {
     InputKind kind;
     InputMode mode;
     const char *name;
-    Str bytes; // INPUT_MEMORY
+    Str bytes;                       // INPUT_MEMORY
+    const struct Prepared *prepared; // Likewise, if the caller has prepared those bytes.
 } InputSpec;
 
 typedef struct {
@@ -76,7 +78,7 @@ typedef struct {
     // What to read.
     VEC(InputSpec) inputs;
     TextVec library_dirs;
-    bool no_search_dirs;
+    bool no_search_dirs, dependent_libraries;
     const char *sysroot;
     TextVec version_scripts, dynamic_lists;
     TextVec arguments; // With response files expanded, and without --reproduce.
@@ -87,7 +89,10 @@ typedef struct {
     bool shared, pie, relocatable;
     bool binary_output;
     bool emit_relocs;
-    const char *mcpu; // A target id.
+    const char *mcpu;           // A target id.
+    TextVec offload_archs;      // Lists of target ids. With any, this is a device link.
+    const char *offload_target; // Only in the link for one target of a device link: its id.
+    bool offload_compress, hip_host_output;
     const char *entry, *init, *fini;
     const char *soname;
     TextVec rpaths;

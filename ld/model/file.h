@@ -35,6 +35,12 @@ typedef struct {
     FileStamp stamp;
 } DeferredCode;
 
+// Where the bytes of an object lie that has not been inflated yet.
+typedef struct {
+    const struct Package *package;
+    uint64_t offset;
+} CompressedImage;
+
 typedef struct InputFile {
     FileKind kind;
     const char *name;    // The path, or a member's name.
@@ -83,8 +89,10 @@ typedef struct InputFile {
     uint32_t *output_indices;  // By symbol index, when relocations are kept.
     uint64_t *debug_targets;   // By local symbol index, or null; see output/debug_relocs.c.
 
-    struct SharedInfo *shared; // FILE_SHARED
-    void *bitcode;             // FILE_BITCODE: belongs to the LTO host.
+    const CompressedImage *compressed; // If set, `bytes` has only a size until the file is parsed.
+    struct Unpacked *unpacked;         // FILE_CONTAINER
+    struct SharedInfo *shared;         // FILE_SHARED
+    void *bitcode;                     // FILE_BITCODE: belongs to the LTO host.
 } InputFile;
 
 typedef VEC(InputFile *) FileVec;
@@ -101,6 +109,16 @@ typedef struct SharedInfo {
 
 // "a.o" or "libx.a(a.o)"
 const char *file_label(Task *task, const InputFile *file);
+
+// "out.map" becomes "out.gfx90a_xnack+.map". No file name on Windows may hold a colon.
+const char *path_with_target(Task *task, const char *path, const char *target);
+// The same for a file that one target of a device link writes. Any other link keeps its path.
+const char *path_for_target(Task *task, const Config *config, const char *path);
+
+// Whether it is an object whose header says what it was built for. Raw data suits every target.
+static inline bool file_has_target(const InputFile *file) {
+    return file->kind == FILE_OBJECT && !file->mode.is_raw_data;
+}
 
 static inline const char *file_bytes_at(const InputFile *file, uint64_t offset) {
     const DeferredCode *code = file->deferred;

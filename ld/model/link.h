@@ -35,6 +35,8 @@ typedef struct {
     const Str *indexed_names;
     Symbol **indexed_symbols;
     size_t indexed_count;
+    struct Library *library; // If it stands for a whole prepared archive.
+    TargetId built_for;      // In a device link, unless it is a container.
 } Input;
 
 typedef VEC(Input) InputVec;
@@ -82,9 +84,16 @@ struct Link {
     bool needs_lto;           // Bitcode was met and there is no host.
     VEC(PassTime) pass_times; // Under --time-trace.
 
+    // In a device link, and in the link for each of its targets.
+    struct DeviceLink *device;
+    size_t target_index;
+
     // read_inputs
     Script script;
+    VEC(struct InputText) texts; // The scripts and lists that were parsed, in order.
     InputVec inputs;
+    VEC(struct Library *) libraries; // The prepared archives among them.
+    bool has_containers;
     TextVec files_read; // Paths, in order, with repeats.
     const char *output_path;
     const Source *symbol_order; // --symbol-ordering-file

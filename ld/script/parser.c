@@ -19,9 +19,11 @@ Parser parser_start(Task *task, Script *script, const Source *source) {
 }
 
 const char *script_under_sysroot(Task *task, const Script *script, const char *path) {
-    return path[0] == '='
-               ? text_printf(task, "%s%s", script->sysroot ? script->sysroot : "", path + 1)
-               : path;
+    if (path[0] != '=')
+        return path;
+    const char *sysroot = script->sysroot ? script->sysroot : "";
+    return path_is_separator(path[1]) ? text_printf(task, "%s%s", sysroot, path + 1)
+                                      : path_join(task, str_of(sysroot), path + 1);
 }
 
 static const char *find_in(const Parser *parser, const TextVec *dirs, const char *name) {

@@ -9,6 +9,7 @@
 #include "input/bitcode.h"
 #include "input/object.h"
 #include "symbols/intern.h"
+#include "symbols/libraries.h"
 #include "symbols/precedence.h"
 #include "symbols/roots.h"
 
@@ -120,6 +121,7 @@ static void begin_file(Resolver *resolver, InputFile *file) {
     } else if (!add_shared(resolver, file)) {
         return;
     }
+    libraries_provide_for(task, link, file);
     VEC_PUSH(task, resolver->stack, (Frame){file, file->first_global});
 }
 
@@ -211,8 +213,17 @@ static void offer_lazily(Resolver *resolver, InputFile *file, Symbol *symbol) {
     }
 }
 
+static void add_library(Resolver *resolver, Library *library) {
+    LibraryWalk walk = {library};
+    InputFile *member;
+    for (Symbol *symbol;
+         (symbol = library_next_offer(resolver->task, resolver->link, &walk, &member));)
+        offer_lazily(resolver, member, symbol);
+}
+
 static void add_lazy(Resolver *resolver, const Input *input) {
     InputFile *file = input->file;
+    libraries_offer_first(resolver->task, resolver->link, input);
     for (size_t i = 0; i < input->indexed_count && !file->is_loaded; i++)
         offer_lazily(resolver, file, input->indexed_symbols[i]);
     for (uint32_t i = file->first_global; i < file->symbol_count && !file->is_loaded; i++) {
@@ -233,6 +244,7 @@ Symbol *resolve_reference(Task *task, Link *link, const char *name, unsigned bin
         link_adopt(task, link, symbol);
         symbol->kind = SYMBOL_UNDEFINED;
     }
+    libraries_provide(task, link, symbol);
     InputFile *provider = refer(symbol, binding);
     if (provider) {
         provider->extracted_for = symbol;
@@ -250,7 +262,9 @@ void resolve_symbols(Task *task, Link *link) {
     roots_add_early(task, link);
     Resolver resolver = {task, link};
     VEC_EACH (input, link->inputs) {
-        if (input->file->is_lazy)
+        if (input->library)
+            add_library(&resolver, input->library);
+        else if (input->file->is_lazy)
             add_lazy(&resolver, input);
         else
             load(&resolver, input->file);

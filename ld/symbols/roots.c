@@ -5,6 +5,7 @@
 // expression wanted, which may call for further PROVIDEs.
 #include "symbols/roots.h"
 
+#include "symbols/libraries.h"
 #include "symbols/resolve.h"
 
 typedef VEC(const Expr *) ExprVec;
@@ -25,7 +26,8 @@ static Symbol *add_root(Task *task, Link *link, const char *name, const char *op
 }
 
 // Whether a loaded file mentions the name, or a lazy one offers it.
-static bool is_known(const Link *link, const char *name) {
+static bool is_known(Task *task, Link *link, const char *name) {
+    libraries_provide_name(task, link, name);
     const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
     return symbol && (symbol->kind != SYMBOL_UNSEEN || symbol->provider);
 }
@@ -59,7 +61,7 @@ static void add_glob_matches(Task *task, Link *link) {
 }
 
 static void add_wrap(Task *task, Link *link, const char *name) {
-    if (!is_known(link, name))
+    if (!is_known(task, link, name))
         return;
     Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
     unsigned binding = symbol_is_defined(symbol) ? STB_GLOBAL : symbol->binding;
@@ -99,15 +101,15 @@ static void collect(ScriptWalk *walk, const CommandVec *commands) {
     }
 }
 
-static bool lacks_definition(const Link *link, const char *name) {
-    return is_known(link, name) &&
+static bool lacks_definition(Task *task, Link *link, const char *name) {
+    return is_known(task, link, name) &&
            !symbol_is_defined(symbol_table_find(&link->symbols, str_of(name)));
 }
 
 // Which of a name's PROVIDEs holds is not known before sections are matched, so all of them count.
 static void use_provides(ScriptWalk *walk, const char *name) {
     ExprVec *values = strmap_get(&walk->unused_provides, str_of(name));
-    if (!values || !lacks_definition(walk->link, name))
+    if (!values || !lacks_definition(walk->task, walk->link, name))
         return;
     VEC_EACH (value, *values)
         VEC_PUSH(walk->task, walk->pending, *value);
@@ -158,7 +160,7 @@ static void add_script_and_wraps(Task *task, Link *link) {
         add_wrap(task, link, *name);
     add_script_references(&walk); // A script may provide a wrapper, or what a wrapper needs.
     VEC_EACH (command, walk.assignments)
-        if (!(*command)->provide || lacks_definition(link, (*command)->name))
+        if (!(*command)->provide || lacks_definition(task, link, (*command)->name))
             VEC_PUSH(task, link->assignments, *command);
 }
 
@@ -173,7 +175,7 @@ void roots_add_late(Task *task, Link *link) {
     link->entry_name = config->entry ? config->entry : link->script.entry;
     if (!link->entry_name && !config->relocatable)
         link->entry_name = "_start";
-    if (link->entry_name && is_known(link, link->entry_name))
+    if (link->entry_name && is_known(task, link, link->entry_name))
         add_root(task, link, link->entry_name, "--entry");
     if (config->undefined_globs.count)
         add_glob_matches(task, link);

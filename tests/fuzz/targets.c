@@ -22,6 +22,15 @@ static bool is_bundle(const Case *test, const Part *part) {
            (holds(part->bytes, "__CLANG_OFFLOAD_BUNDLE__") || holds(part->bytes, "CCOB"));
 }
 
+static bool is_offload_binary(const Case *test, const Part *part) {
+    return case_runs(test, "amdgpu-ld") && holds(part->bytes, "\x10\xff\x10\xad");
+}
+
+static bool is_host_object(const Case *test, const Part *part) {
+    return is_elf(test, part) && part->bytes.size >= sizeof(Elf64_Ehdr) &&
+           load16(part->bytes.data + offsetof(Elf64_Ehdr, e_machine)) == EM_X86_64;
+}
+
 static bool is_text(const Case *test, const Part *part) {
     return case_runs(test, "amdgpu-ld") && !is_archive(test, part) &&
            !memchr(part->bytes.data, 0, part->bytes.size);
@@ -59,6 +68,8 @@ const FuzzTarget fuzz_targets[] = {
     {"object", is_elf},
     {"archive", is_archive},
     {"bundle", is_bundle},
+    {"offload-binary", is_offload_binary},
+    {"host-object", is_host_object},
     {"script", is_script},
     {"version-script", is_version_script},
     {"response-file", is_response_file},
