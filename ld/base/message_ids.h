@@ -15,6 +15,8 @@ typedef enum {
 // The constant, the name, the use, and what the manual says of it. Sorted by name.
 // clang-format off
 #define MESSAGE_IDS(X) \
+    X(AMBIGUOUS_VERSION, "ambiguous-version", ADVICE, \
+      "A symbol is defined both as name@version and as name@@version") \
     X(ARCHIVE_MEMBER, "archive-member", WARNING, \
       "A member of an archive is neither an object nor bitcode") \
     X(BAD_ARCHIVE, "bad-archive", ERROR, "An archive is damaged") \
@@ -29,6 +31,7 @@ typedef enum {
     X(BAD_OBJECT, "bad-object", ERROR, "An object is damaged") \
     X(BAD_OPTION, "bad-option", ASSEMBLER, "An option is wrong") \
     X(BAD_OPTION_VALUE, "bad-option-value", ERROR, "An option has a value that it cannot take") \
+    X(BAD_PATTERN, "bad-pattern", ADVICE, "A wildcard pattern is malformed") \
     X(BAD_RELOCATION, "bad-relocation", ERROR, \
       "A relocation cannot be used with its symbol in this output") \
     X(BAD_RESPONSE_FILE, "bad-response-file", ERROR, \
@@ -47,6 +50,8 @@ typedef enum {
     X(COMMON_SYMBOL, "common-symbol", WARNING, \
       "Under --warn-common, a common symbol met another definition") \
     X(CONFLICTING_OPTIONS, "conflicting-options", ERROR, "Two options cannot be used together") \
+    X(CROSS_REFERENCE, "cross-reference", ERROR, \
+      "A relocation joins sections that NOCROSSREFS keeps apart") \
     X(DEPENDENCY_FILE, "dependency-file", TEXT, "The text of --dependency-file") \
     X(DISCARDED_REFERENCE, "discarded-reference", WARNING, \
       "A relocation refers to a discarded section") \
@@ -70,6 +75,8 @@ typedef enum {
       "A GOT relocation has a section symbol and an addend") \
     X(HELP, "help", TEXT, "The text of --help") \
     X(HIDDEN_DESCRIPTOR, "hidden-descriptor", WARNING, "A kernel's descriptor is not exported") \
+    X(HIDDEN_FROM_SHARED, "hidden-from-shared", ADVICE, \
+      "A shared input needs a symbol that the output does not export") \
     X(HIDDEN_KERNEL, "hidden-kernel", WARNING, \
       "A kernel's entry point is not exported beside its descriptor") \
     X(HIP_HOST, "hip-host", WARNING, \
@@ -147,6 +154,7 @@ typedef enum {
     X(SCRIPT_DOT, "script-dot", ERROR, "A script moves the location counter backwards") \
     X(SCRIPT_EXPRESSION, "script-expression", ERROR, \
       "An expression of a script cannot be evaluated") \
+    X(SCRIPT_IGNORED, "script-ignored", ADVICE, "A part of a script has no effect") \
     X(SCRIPT_INSERT, "script-insert", ERROR, "INSERT names a section that the layout lacks") \
     X(SCRIPT_LIMIT, "script-limit", ERROR, "A script is past a limit of size or nesting") \
     X(SCRIPT_PHDRS, "script-phdrs", ERROR, "The program headers of a script cannot be made") \

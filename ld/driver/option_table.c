@@ -27,6 +27,11 @@ static const OptionWord build_ids[] = {{"sha1", BUILD_ID_SHA1},
                                        {"uuid", BUILD_ID_MD5},
                                        {"none", BUILD_ID_NONE},
                                        {0}};
+static const OptionWord bounds_visibilities[] = {{"protected", BOUNDS_PROTECTED},
+                                                 {"default", BOUNDS_DEFAULT},
+                                                 {"hidden", BOUNDS_HIDDEN},
+                                                 {"internal", BOUNDS_INTERNAL},
+                                                 {0}};
 static const OptionWord codecs[] = {
     {"none", CODEC_NONE}, {"zlib", CODEC_ZLIB}, {"zstd", CODEC_ZSTD}, {0}};
 static const OptionWord colors[] = {
@@ -207,7 +212,8 @@ static const Option options[] = {
     {"ignore-function-address-equality", REFUSE(NULL)},
     {"image-base", "=ADDRESS", TOPIC_LAYOUT, "Start the image at ADDRESS", NUMBER(image_base)},
     {"init", "=SYMBOL", TOPIC_OUTPUT, "Set DT_INIT (default: _init)", TEXT(init)},
-    {"just-symbols", "=FILE", REFUSE("use --defsym")},
+    {"just-symbols", "=FILE", TOPIC_INPUTS, "Take the global symbols of FILE as fixed addresses",
+     APPEND(symbol_files), .path = PATH_TO_READ},
     {"keep-unique", "=SYMBOL", TOPIC_SECTIONS, "Do not fold the section of SYMBOL",
      APPEND(keep_unique)},
     {"kernel-report", "=FILE", TOPIC_REPORTS, "Write what --print-kernels prints as JSON",
@@ -461,7 +467,8 @@ static const Option options[] = {
      APPEND(undefined_globs)},
     {"undefined-version", NULL, TOPIC_SYMBOLS,
      "Let a version script name symbols that are not defined", SET(allow_undefined_version, true)},
-    {"unique", REFUSE(NULL)},
+    {"unique", NULL, TOPIC_SECTIONS, "Give each orphan of code or data its own output section",
+     SET(unique_orphans, true)},
     {"unresolved-symbols", "=WHICH", TOPIC_SYMBOLS, "Choose the undefined symbols to report",
      DO_UNRESOLVED, .words = unresolved_kinds},
     {"use-android-relr-tags", REFUSE(NULL)},
@@ -563,7 +570,8 @@ static const Option keywords[] = {
     {"stack-size", "=N", TOPIC_KEYWORDS, "Set the size in PT_GNU_STACK", NUMBER(stack_size)},
     {"start-stop-gc", NULL, TOPIC_KEYWORDS,
      "__start_NAME does not keep the sections NAME (default)", SET(no_start_stop_gc, false)},
-    {"start-stop-visibility", "=KIND", REFUSE(NULL)},
+    {"start-stop-visibility", "=KIND", TOPIC_KEYWORDS, "Of __start_NAME and __stop_NAME",
+     CHOOSE(bounds_visibility, bounds_visibilities)},
     {"text", NULL, TOPIC_KEYWORDS, "Refuse dynamic relocations in read-only sections (default)",
      SET(text_relocations, false)},
     {"undefs", NULL, TOPIC_KEYWORDS, "Allow undefined symbols in objects",

@@ -21,8 +21,10 @@
 #include "sections/merge.h"
 #include "sections/split.h"
 #include "symbols/define.h"
+#include "symbols/duplicates.h"
 #include "symbols/export.h"
 #include "symbols/frozen.h"
+#include "symbols/just_symbols.h"
 #include "symbols/lto.h"
 #include "symbols/redirect.h"
 #include "symbols/reserved.h"
@@ -54,13 +56,16 @@ static const Pass passes[] = {
     {"unpack containers", unpack_containers, NOT_TARGET},
     {"take inputs", take_inputs, TARGET_ONLY},
     {"add dependent libraries", add_dependent_libraries},
-    {"read bitcode", read_bitcode}, // Has LLVM list its symbols.
+    {"read bitcode", read_bitcode},           // Has LLVM list its symbols.
+    {"read symbol files", read_symbol_files}, // --just-symbols
     {"resolve symbols", resolve_symbols, .explain = report_inputs},
     {"report inputs", report_inputs}, // Early, since it explains links that go on to fail.
+    {"report bitcode duplicates", report_bitcode_duplicates},
     {"compile bitcode", compile_bitcode},
+    {"redirect references", redirect_references}, // For --wrap and default versions.
     {"index files", index_files},
     {"merge targets", merge_targets},
-    {"redirect references", redirect_references}, // For --wrap and default versions.
+    {"report duplicates", report_duplicates}, // Later, since a clash of targets explains them.
     {"allocate commons", allocate_commons},
     {"create synthetic sections", create_synthetic},
     {"plan layout", plan_layout},
@@ -103,7 +108,8 @@ static const Pass passes[] = {
     {"set debug aside", set_debug_aside, FINAL_ONLY}, // --split-debug, before sections get numbers.
     {"size tables", size_tables},
     {"create segments", create_segments, FINAL_ONLY},
-    {"assign addresses", assign_addresses}, // No loaded section grows after this.
+    {"assign addresses", assign_addresses},             // No loaded section grows after this.
+    {"check cross references", check_cross_references}, // NOCROSSREFS
     {"rebase resource records", rebase_info, PARTIAL_ONLY},
     {"locate debug targets", locate_debug_targets, FINAL_ONLY}, // Addresses that DWARF refers to.
     {"compress debug sections", compress_debug},

@@ -24,7 +24,7 @@ void format_report_machine(Task *task, const InputFile *file) {
     diag_note(task, "amdgpu-ld links only AMDGPU device code; host code needs the host's linker");
 }
 
-void format_identify_elf(Task *task, InputFile *file) {
+unsigned format_identify_machine(Task *task, InputFile *file) {
     Elf64_Ehdr header;
     if (file->bytes.size < sizeof header)
         diag_fail(task, MSG_BAD_OBJECT,
@@ -36,12 +36,17 @@ void format_identify_elf(Task *task, InputFile *file) {
         format_report_machine(task, file);
         task_unwind(task);
     }
-    if (header.e_type != ET_REL && header.e_type != ET_DYN)
+    file->target =
+        (Target){header.e_ident[EI_OSABI], header.e_ident[EI_ABIVERSION], header.e_flags};
+    return header.e_type;
+}
+
+void format_identify_elf(Task *task, InputFile *file) {
+    unsigned type = format_identify_machine(task, file);
+    if (type != ET_REL && type != ET_DYN)
         diag_fail(task, MSG_FOREIGN_INPUT,
                   "%s: ELF type %u is neither a relocatable nor a shared object; give the objects "
                   "that it was linked from",
-                  file_label(task, file), header.e_type);
-    file->kind = header.e_type == ET_REL ? FILE_OBJECT : FILE_SHARED;
-    file->target =
-        (Target){header.e_ident[EI_OSABI], header.e_ident[EI_ABIVERSION], header.e_flags};
+                  file_label(task, file), type);
+    file->kind = type == ET_REL ? FILE_OBJECT : FILE_SHARED;
 }

@@ -4,7 +4,11 @@
 #include "container/format.h"
 #include "model/file.h"
 
-// Sets the file's kind and target, or fails if it is not for AMDGPU.
+// Reads the ELF header: sets the file's target and returns e_type, or fails if it is not for
+// AMDGPU.
+unsigned format_identify_machine(Task *task, InputFile *file);
+
+// The same for a file that is to be linked, whose kind it sets too.
 void format_identify_elf(Task *task, InputFile *file);
 
 // Reports the error for an ELF file that is for another machine.

@@ -6,6 +6,7 @@
 #include "layout/passes.h"
 #include "layout/sort.h"
 #include "layout/walk.h"
+#include "symbols/redirect.h"
 
 #include <inttypes.h>
 
@@ -135,7 +136,8 @@ static void drop_idle_segments(Task *task, Link *link) {
 
 static void find_entry(Task *task, Link *link) {
     const char *name = link->entry_name;
-    const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
+    const Symbol *symbol = redirect_find(link, name);
+    symbol = symbol ? symbol : symbol_table_find(&link->symbols, str_of(name));
     bool is_asked_for = link->config->entry || link->script.entry || !link->config->shared;
     if (symbol && symbol_is_defined(symbol)) {
         link->layout.entry = symbol_address(symbol);

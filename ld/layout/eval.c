@@ -7,6 +7,7 @@
 // only naming a symbol, and moving within its section by a constant, do without.
 #include "layout/eval.h"
 
+#include "symbols/redirect.h"
 #include "symbols/reserved.h"
 
 #include <inttypes.h>
@@ -30,6 +31,10 @@ static Value fault(Evaluator *evaluator, const Expr *expr, const char *cause, co
 // come from an assignment further down, as the previous walk left it.
 static const Symbol *visible_definition(Evaluator *evaluator, const char *name, bool looks_ahead) {
     const Link *link = evaluator->link;
+    // Under --wrap=f, `f = f + 4` and `__wrap_f = f` both mean the real f.
+    const Symbol *replacement = redirect_find(link, name), *target = evaluator->target;
+    if (replacement && replacement != target && !(target && text_equal(target->name, name)))
+        name = replacement->name;
     const ScriptSymbol *assigned = strmap_get(&link->layout.symbols_by_name, str_of(name));
     if (!assigned) {
         const Symbol *symbol = symbol_table_find(&link->symbols, str_of(name));
@@ -48,8 +53,10 @@ static const Symbol *visible_definition(Evaluator *evaluator, const char *name, 
 
 static Value eval_symbol(Evaluator *evaluator, const Expr *expr) {
     const Symbol *symbol = visible_definition(evaluator, expr->name, true);
-    if (!symbol)
+    if (!symbol) {
+        evaluator->undefined = expr;
         return fault(evaluator, expr, "symbol not found: ", expr->name);
+    }
     if (symbol->kind == SYMBOL_COMMON ||
         (symbol->kind == SYMBOL_LDS && evaluator->link->config->relocatable))
         return fault(evaluator, expr,
@@ -184,7 +191,7 @@ static uint64_t operand(Evaluator *evaluator, const Expr *expr, size_t index) {
     return number_of(evaluator, eval(evaluator, expr->args[index]));
 }
 
-Value eval(Evaluator *evaluator, const Expr *expr) {
+static Value eval_node(Evaluator *evaluator, const Expr *expr) {
     const Layout *layout = &evaluator->link->layout;
     Value value;
     switch (expr->kind) {
@@ -251,6 +258,29 @@ Value eval(Evaluator *evaluator, const Expr *expr) {
     }
 }
 
+typedef struct {
+    Evaluator *evaluator;
+    const Expr *expr;
+    Value result;
+} DeepEval;
+
+static void eval_deep(Task *task, void *arg) {
+    (void)task;
+    DeepEval *call = arg;
+    call->evaluator->has_deep_stack = true;
+    call->result = eval_node(call->evaluator, call->expr);
+    call->evaluator->has_deep_stack = false;
+}
+
+Value eval(Evaluator *evaluator, const Expr *expr) {
+    enum { SHALLOW_HEIGHT = 32, STACK_PER_LEVEL = 2048 };
+    if (expr->height <= SHALLOW_HEIGHT || evaluator->has_deep_stack)
+        return eval_node(evaluator, expr);
+    DeepEval call = {evaluator, expr};
+    task_with_stack(evaluator->task, (size_t)expr->height * STACK_PER_LEVEL, eval_deep, &call);
+    return call.result;
+}
+
 void eval_restart(Evaluator *evaluator) {
     Layout *layout = &evaluator->link->layout;
     VEC_EACH (assigned, layout->symbols)
@@ -269,7 +299,9 @@ void eval_assign_symbol(Evaluator *evaluator, const Statement *statement) {
     ScriptSymbol *assigned = statement->symbol;
     evaluator->needs_layout =
         assigned->is_reassigned && evaluator->link->layout.assignments_may_move;
+    evaluator->target = assigned->symbol;
     Value value = eval(evaluator, statement->command->value);
+    evaluator->target = NULL;
     Symbol *latest = &assigned->latest;
     latest->section = is_constant(value) ? NULL : value.section;
     latest->kind = latest->section ? SYMBOL_DEFINED : SYMBOL_ABSOLUTE;

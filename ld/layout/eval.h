@@ -20,6 +20,9 @@ typedef struct {
     bool reports;           // Faults count only on the last walk, when all values have settled.
     bool is_binding;        // No section has a place yet, so an address is an offset in its own.
     bool needs_layout;      // While binding: the value so far depends on the layout.
+    const Symbol *target;   // The symbol that is being assigned, if any.
+    const Expr *undefined;  // The latest name that had no definition.
+    bool has_deep_stack;
 } Evaluator;
 
 Value eval(Evaluator *evaluator, const Expr *expr);

@@ -21,12 +21,30 @@ static OutputSection *new_orphan(Gatherer *gatherer, const char *name) {
     return statement->output;
 }
 
+// For --unique. Debug sections, notes and tables that are walked from end to end work only in one
+// piece.
+static bool may_stand_alone(const Link *link, const Section *section, const char *name) {
+    static const char *const tables[] = {".eh_frame", ".init", ".fini", ".ctors", ".dtors"};
+    for (size_t i = 0; i < COUNT(tables); i++)
+        if (text_equal(name, tables[i]))
+            return false;
+    return section->flags & SHF_ALLOC && section->kind != SECTION_SYNTHETIC &&
+           (section->type == SHT_PROGBITS || section->type == SHT_NOBITS) &&
+           (link->config->relocatable || !section_name_is_identifier(name));
+}
+
 static OutputSection *output_for_orphan(Gatherer *gatherer, const Section *section) {
     Link *link = gatherer->link;
     const char *name = match_output_name(link, section);
     // A later link must be able to drop each of these alone.
     if (link->config->relocatable && (section->group || section->flags & SHF_LINK_ORDER))
         return new_orphan(gatherer, name);
+    if (link->config->unique_orphans && may_stand_alone(link, section, name)) {
+        OutputSection *output = new_orphan(gatherer, name);
+        void **first = strmap_slot(gatherer->task, &link->layout.by_name, str_of(name));
+        *first = *first ? *first : output;
+        return output;
+    }
     if (name == gatherer->latest_name)
         return gatherer->latest;
     void **slot = strmap_slot(gatherer->task, &link->layout.by_name, str_of(name));

@@ -137,9 +137,23 @@ static bool is_needless(const Link *link, const OutputSection *output, bool foll
            !has_statement(output, STATEMENT_ASSERT);
 }
 
+// An empty section's address is never used, but a name in it that nothing defines is a mistake.
+static void check_unused_address(Task *task, Link *link, const OutputSection *output) {
+    if (!output->spec || !output->spec->address)
+        return;
+    Evaluator evaluator = {task, link, .section = &link->layout.headers};
+    eval(&evaluator, output->spec->address);
+    if (evaluator.undefined)
+        script_warn_ignored(
+            task, evaluator.undefined->place,
+            text_printf(
+                task, "symbol not found: %s; it is the address of %s, which is empty and left out",
+                evaluator.undefined->name, output->name));
+}
+
 // A section that only holds symbols takes the flags of the one before, and so shares its segment.
 // Program headers carry on from section to section, through dropped ones too.
-static void drop_needless(Link *link) {
+static void drop_needless(Task *task, Link *link) {
     StatementVec *statements = &link->layout.statements;
     uint32_t flags = SHF_ALLOC;
     TextVec phdrs = {0};
@@ -160,6 +174,7 @@ static void drop_needless(Link *link) {
             output->phdrs = output->flags & SHF_ALLOC ? phdrs : output->phdrs;
         }
         if (output && is_needless(link, output, follows_relro)) {
+            check_unused_address(task, link, output);
             output->is_dropped = true;
             OUTPUT_EACH_MEMBER (member, output)
                 (*member)->output = NULL;
@@ -192,16 +207,22 @@ static void assign_regions(Task *task, const Link *link) {
     VEC_EACH (at, link->layout.sections) {
         OutputSection *output = *at;
         const OutputSpec *spec = output->spec;
+        if (!(output->flags & SHF_ALLOC)) {
+            if (spec && spec->region && output->has_members)
+                script_warn_ignored(
+                    task, spec->place,
+                    text_printf(
+                        task, "ignoring memory region assignment for non-allocatable section '%s'",
+                        output->name));
+            named = NULL;
+            continue;
+        }
         if (spec && spec->load_region)
             output->load_region = named_region(task, link, output, spec->load_region);
         if (spec && spec->region)
             named = named_region(task, link, output, spec->region);
         else if (!output->is_orphan)
             named = NULL;
-        if (!(output->flags & SHF_ALLOC)) {
-            named = output->load_region = NULL;
-            continue;
-        }
         output->region = named;
         VEC_EACH (region, link->layout.regions)
             if (!output->region && fits_region(region->spec, output->flags))
@@ -224,7 +245,7 @@ void order_sections(Task *task, Link *link) {
         rank_sort_all(link);
     VEC_EACH (insertion, link->script.insertions)
         apply_insertion(task, &layout->statements, insertion);
-    drop_needless(link);
+    drop_needless(task, link);
     if (is_final && link->script.has_sections)
         rank_place_orphans(task, link);
     VEC_RESERVE(task, layout->sections, layout->statements.count);

@@ -34,5 +34,8 @@ void create_segments(Task *task, Link *link);
 // Sets addresses, sizes, script symbols and the entry point.
 void assign_addresses(Task *task, Link *link);
 
+// Reports the relocations that NOCROSSREFS forbids.
+void check_cross_references(Task *task, Link *link);
+
 // Sets file offsets, and completes the segments.
 void assign_offsets(Task *task, Link *link);

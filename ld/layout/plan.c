@@ -122,13 +122,20 @@ static Statement *plan_spec(Task *task, Link *link, const OutputSpec *spec) {
     return statement;
 }
 
+static void add_output(Task *task, Link *link, Statement *statement, const Command *command) {
+    statement->command = command;
+    statement->output->is_orphan = false;
+    VEC_PUSH(task, link->layout.statements, statement);
+}
+
 // OVERWRITE_SECTIONS match first. Each takes the place of its namesake, or else is an orphan.
 static void plan_commands(Task *task, Link *link) {
     StrMap overwrites = {0};
     StatementVec unplaced = {0};
     VEC_EACH (spec, link->script.overwrites) {
         Statement *statement = plan_spec(task, link, *spec);
-        *strmap_slot(task, &overwrites, str_of((*spec)->name)) = statement;
+        if (!output_is_discard(statement->output)) // Every /DISCARD/ holds.
+            *strmap_slot(task, &overwrites, str_of((*spec)->name)) = statement;
         VEC_PUSH(task, unplaced, statement);
     }
     VEC_EACH (command, link->script.commands) {
@@ -137,11 +144,16 @@ static void plan_commands(Task *task, Link *link) {
             continue;
         }
         Statement *statement = strmap_get(&overwrites, str_of(command->output->name));
-        if (!statement || !statement->output->is_orphan)
-            statement = plan_spec(task, link, command->output);
-        statement->command = command;
-        statement->output->is_orphan = false;
-        VEC_PUSH(task, link->layout.statements, statement);
+        OutputSection *overwrite =
+            statement && statement->output->is_orphan ? statement->output : NULL;
+        if (overwrite)
+            add_output(task, link, statement, command);
+        if (overwrite && overwrite->spec->constraint == ONLY_ALWAYS)
+            continue;
+        statement = plan_spec(task, link, command->output);
+        add_output(task, link, statement, command);
+        if (overwrite)
+            overwrite->fallback = statement->output;
     }
     VEC_EACH (statement, unplaced)
         if ((*statement)->output->is_orphan)

@@ -99,8 +99,12 @@ static uint64_t start_of(Walk *walk, const OutputSection *output) {
         return 0;
     if (continues_overlay(walk, output))
         return walk->overlay_start;
-    if (output->region)
-        walk->at.dot = output->region->next;
+    // A section starts at its region's first free byte. An address such as `.` or ALIGN(8) counts
+    // from the script's own dot, if that has moved on within the region.
+    const Region *region = output->region;
+    if (region && !(spec && spec->address && walk->at.dot >= region->next &&
+                    walk->at.dot - region->origin < region->length))
+        walk->at.dot = region->next;
     if (output->start || (spec && spec->address)) {
         uint64_t address =
             output->start ? output->start->address : eval(&walk->at, spec->address).number;

@@ -65,6 +65,7 @@ typedef enum { ICF_NONE, ICF_SAFE, ICF_ALL } Icf;
 typedef enum { BUDGETS_PROVE, BUDGETS_KEEP, BUDGETS_REQUIRE } Budgets;
 typedef enum { BUILD_ID_NONE, BUILD_ID_FAST, BUILD_ID_MD5, BUILD_ID_SHA1, BUILD_ID_HEX } BuildId;
 typedef enum { SEPARATE_NONE, SEPARATE_CODE, SEPARATE_LOADABLE } Separate;
+typedef enum { BOUNDS_PROTECTED, BOUNDS_DEFAULT, BOUNDS_HIDDEN, BOUNDS_INTERNAL } BoundsVisibility;
 typedef enum {
     SYMBOLIC_NONE,
     SYMBOLIC_NON_WEAK_FUNCTIONS,
@@ -81,7 +82,8 @@ typedef struct {
     bool no_search_dirs, dependent_libraries;
     const char *sysroot;
     TextVec version_scripts, dynamic_lists;
-    TextVec arguments; // With response files expanded, and without --reproduce.
+    TextVec symbol_files; // --just-symbols
+    TextVec arguments;    // With response files expanded, and without --reproduce.
     VEC(ArgumentPath) argument_paths;
 
     // What to make. With none of the three kinds it is a fixed-address executable.
@@ -112,6 +114,7 @@ typedef struct {
     bool allow_undefined_version;
     bool warn_common;
     Choice dynamic_undefined_weak;
+    BoundsVisibility bounds_visibility; // Of __start_ and __stop_ symbols.
     Strip strip;
     Discard discard;
 
@@ -127,6 +130,7 @@ typedef struct {
     const char *symbol_ordering_file;
     bool no_warn_symbol_ordering;
     Policy orphans;
+    bool unique_orphans;
     bool eh_frame_hdr;
     Codec compress_debug;
     BuildId build_id;

@@ -59,7 +59,8 @@ typedef struct {
 struct OutputSection {
     uint64_t address, load_address, offset, size;
     const char *name;
-    const OutputSpec *spec; // Null unless a script describes it.
+    const OutputSpec *spec;  // Null unless a script describes it.
+    OutputSection *fallback; // What it overwrites, which stays if its ONLY_IF constraint fails.
     StatementVec statements;
     Section anchor; // Empty, at offset 0: symbols that count from this section are defined in it.
 

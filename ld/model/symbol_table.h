@@ -1,6 +1,7 @@
 // Finds the Symbol of a name. Threads may intern at the same time, once room is reserved.
 #pragma once
 
+#include "base/strmap.h"
 #include "model/symbol.h"
 
 // What a symbol was at the end of the bind phase; see symbols/frozen.c.
@@ -10,10 +11,26 @@ typedef struct {
     unsigned kind, flags;
 } FrozenSymbol;
 
+// Two definitions of one name that cannot both hold: a symbol index in each file.
+typedef struct {
+    const InputFile *files[2];
+    uint32_t indices[2];
+} Duplicate;
+
+// A definition in a lazy file that was not needed when resolution came to it.
+typedef struct {
+    const InputFile *file;
+    const Symbol *symbol;
+} LazyDefinition;
+
 typedef struct {
     _Atomic uintptr_t *slots;
     size_t capacity;
     atomic_size_t count;
+
+    VEC(Duplicate) duplicates;
+    VEC(LazyDefinition) lazy_definitions; // Only under --trace-symbol.
+    StrMap redirects;                     // By name: the Symbol that references to it mean.
     VEC(FrozenSymbol) frozen;
 } SymbolTable;
 

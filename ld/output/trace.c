@@ -38,17 +38,18 @@ static void add_mentions(Task *task, Buffer *out, const StrMap *traced, const Fi
 static Buffer traced_symbols(Task *task, const Link *link) {
     Buffer out = {0};
     StrMap traced = {0};
-    VEC_EACH (name, link->config->traced_symbols) {
-        void **slot = strmap_slot(task, &traced, str_of(*name));
-        const Symbol *symbol = *slot ? NULL : symbol_table_find(&link->symbols, str_of(*name));
-        *slot = (void *)*name;
-        if (symbol && symbol->kind <= SYMBOL_UNDEFINED && symbol->provider &&
-            symbol->provider->is_lazy && !symbol->provider->is_loaded)
-            report_line(task, &out, "%s: lazy definition of %s", file_label(task, symbol->provider),
-                        *name);
-    }
+    VEC_EACH (name, link->config->traced_symbols)
+        *strmap_slot(task, &traced, str_of(*name)) = (void *)*name;
+    VEC_EACH (lazy, link->symbols.lazy_definitions)
+        if (strmap_get(&traced, symbol_name(lazy->symbol)))
+            report_line(task, &out, "%s: lazy definition of %s", file_label(task, lazy->file),
+                        lazy->symbol->name);
     add_mentions(task, &out, &traced, &link->objects);
     add_mentions(task, &out, &traced, &link->shared_objects);
+    VEC_EACH (command, link->assignments)
+        if (strmap_get(&traced, str_of((*command)->name)))
+            report_line(task, &out, "%s: definition of %s", (*command)->place.source->name,
+                        (*command)->name);
     return out;
 }
 

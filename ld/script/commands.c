@@ -48,6 +48,31 @@ static void parse_extern(Parser *parser) {
     }
 }
 
+static void parse_cross_ref_list(Parser *parser, bool only_to_first) {
+    Lexer *lexer = &parser->lexer;
+    NoCrossRefs command = {.only_to_first = only_to_first, .place = lexer_place(lexer)};
+    lexer_expect(lexer, "(");
+    while (!lexer_closes(lexer, ")")) {
+        VEC_PUSH(parser->task, command.sections,
+                 lexer_name(lexer, WORD_NAME, "an output section or ')'"));
+        lexer_accept(lexer, ",");
+    }
+    if (command.sections.count < 2)
+        script_warn_ignored(parser->task, command.place,
+                            "a list of fewer than two output sections forbids nothing");
+    VEC_PUSH(parser->task, parser->script->no_cross_refs, command);
+    parser_check_count(parser, parser->script->no_cross_refs.count, MAX_LIST,
+                       "NOCROSSREFS commands");
+}
+
+static void parse_no_cross_refs(Parser *parser) {
+    parse_cross_ref_list(parser, false);
+}
+
+static void parse_no_cross_refs_to(Parser *parser) {
+    parse_cross_ref_list(parser, true);
+}
+
 static void parse_files(Parser *parser, bool as_needed) {
     Lexer *lexer = &parser->lexer;
     lexer_expect(lexer, "(");
@@ -235,6 +260,8 @@ static const struct {
     {"GROUP", parse_inputs}, // Every archive is searched as if in one group.
     {"INPUT", parse_inputs},
     {"MEMORY", parse_memory},
+    {"NOCROSSREFS", parse_no_cross_refs},
+    {"NOCROSSREFS_TO", parse_no_cross_refs_to},
     {"OUTPUT", parse_output_name},
     {"OUTPUT_ARCH", parse_output_arch},
     {"OUTPUT_FORMAT", parse_output_format},
@@ -253,8 +280,6 @@ static void parse_command(Parser *parser, void *list) {
                                               "INHIBIT_COMMON_ALLOCATION",
                                               "LD_FEATURE",
                                               "MAP",
-                                              "NOCROSSREFS",
-                                              "NOCROSSREFS_TO",
                                               "STARTUP",
                                               NULL};
     if (parse_assignment(parser, list))

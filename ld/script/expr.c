@@ -3,7 +3,9 @@
 
 #include "base/number.h"
 
-enum { MAX_NESTING = 256, MAX_HEIGHT = 1000 };
+// A level of nesting can hold a call for each precedence. Past a few levels, which fit any thread,
+// the parser makes sure of the stack for all the rest.
+enum { MAX_NESTING = 256, SHALLOW_NESTING = 8, STACK_PER_NESTING = 8192 };
 
 typedef struct {
     const char *text;
@@ -66,9 +68,9 @@ static const Expr *make(Task *task, Expr expr) {
     expr.height = 1;
     for (size_t i = 0; i < COUNT(expr.args) && expr.args[i]; i++)
         expr.height = (uint32_t)max_u64(expr.height, expr.args[i]->height + 1);
-    if (expr.height > MAX_HEIGHT)
+    if (expr.height > MAX_EXPR_HEIGHT)
         source_fail(task, expr.place, MSG_SCRIPT_LIMIT,
-                    "the expression chains more than %d operations", MAX_HEIGHT);
+                    "the expression chains more than %d operations", MAX_EXPR_HEIGHT);
     Expr *made = NEW(task, Expr);
     *made = expr;
     return made;
@@ -192,14 +194,30 @@ static const Expr *parse_unary(Parser *parser) {
     return parse_word(parser);
 }
 
+typedef struct {
+    Parser *parser;
+    const Expr *(*parse)(Parser *);
+    const Expr *result;
+} NestedCall;
+
+static void call_nested(Task *task, void *arg) {
+    (void)task;
+    NestedCall *call = arg;
+    call->result = call->parse(call->parser);
+}
+
 // Every recursion of the grammar that the input can repeat passes through here.
 static const Expr *parse_nested(Parser *parser, const Expr *(*parse)(Parser *)) {
     if (++parser->nesting > MAX_NESTING)
         source_fail(parser->task, lexer_place(&parser->lexer), MSG_SCRIPT_LIMIT,
                     "the expression nests more than %d deep", MAX_NESTING);
-    const Expr *expr = parse(parser);
+    NestedCall call = {parser, parse};
+    if (parser->nesting == SHALLOW_NESTING)
+        task_with_stack(parser->task, MAX_NESTING * STACK_PER_NESTING, call_nested, &call);
+    else
+        call_nested(parser->task, &call);
     parser->nesting--;
-    return expr;
+    return call.result;
 }
 
 const Expr *parse_operand(Parser *parser) {

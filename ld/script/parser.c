@@ -18,6 +18,30 @@ Parser parser_start(Task *task, Script *script, const Source *source) {
     return (Parser){.lexer = {task, source}, .task = task, .script = script};
 }
 
+static void warn_of_pattern(Task *task, const char *where, const char *pattern) {
+    diag_warn(task, MSG_BAD_PATTERN, "%s: invalid glob pattern '%s': %s", where, pattern,
+              glob_fault(pattern));
+}
+
+Glob script_glob(Task *task, SourcePlace place, const char *pattern) {
+    if (glob_fault(pattern)) {
+        warn_of_pattern(task, source_place_label(task, place), pattern);
+        source_show(task, place);
+    }
+    return glob_compile(pattern);
+}
+
+Glob script_option_glob(Task *task, const char *option, const char *pattern) {
+    if (glob_fault(pattern))
+        warn_of_pattern(task, option, pattern);
+    return glob_compile(pattern);
+}
+
+void script_warn_ignored(Task *task, SourcePlace place, const char *text) {
+    diag_warn(task, MSG_SCRIPT_IGNORED, "%s: %s", source_place_label(task, place), text);
+    source_show(task, place);
+}
+
 const char *script_under_sysroot(Task *task, const Script *script, const char *path) {
     if (path[0] != '=')
         return path;

@@ -34,7 +34,7 @@ static const Keyword section_flags[] = {
 // A quoted file name has no wildcards.
 static Glob file_glob(Task *task, Token token) {
     const char *text = arena_copy(task, token.text);
-    return token.is_quoted ? glob_literal(text) : glob_compile(text);
+    return token.is_quoted ? glob_literal(text) : script_glob(task, token.place, text);
 }
 
 static bool sees_sort(const Lexer *lexer) {
@@ -55,24 +55,33 @@ static SortKey accept_sort(Lexer *lexer) {
     return key->value;
 }
 
+static GlobVec parse_exclusion(Parser *parser) {
+    Lexer *lexer = &parser->lexer;
+    GlobVec files = {0};
+    if (!lexer_accept_word(lexer, WORD_PATTERN, "EXCLUDE_FILE"))
+        return files;
+    lexer_expect(lexer, "(");
+    while (!lexer_closes(lexer, ")"))
+        VEC_PUSH(parser->task, files,
+                 file_glob(parser->task, lexer_word(lexer, WORD_PATTERN, "a file pattern or ')'")));
+    return files;
+}
+
 // An EXCLUDE_FILE holds for the names up to the next one.
 static void parse_patterns(Parser *parser, InputRule *rule, SortKey outer, SortKey inner) {
     Lexer *lexer = &parser->lexer;
     Task *task = parser->task;
     do {
-        SectionPattern pattern = {.outer_sort = outer, .inner_sort = inner};
-        if (lexer_accept_word(lexer, WORD_PATTERN, "EXCLUDE_FILE")) {
-            lexer_expect(lexer, "(");
-            while (!lexer_closes(lexer, ")"))
-                VEC_PUSH(task, pattern.excluded_files,
-                         file_glob(task, lexer_word(lexer, WORD_PATTERN, "a file pattern or ')'")));
-        }
+        SectionPattern pattern = {parse_exclusion(parser), .outer_sort = outer,
+                                  .inner_sort = inner};
         if (sees_sort(lexer))
             lexer_fail_expected(lexer, "a section pattern");
         do {
             const char *what =
                 pattern.names.count ? "a section pattern or ')'" : "a section pattern";
-            VEC_PUSH(task, pattern.names, glob_compile(lexer_name(lexer, WORD_PATTERN, what)));
+            SourcePlace place = lexer_place(lexer);
+            VEC_PUSH(task, pattern.names,
+                     script_glob(task, place, lexer_name(lexer, WORD_PATTERN, what)));
             lexer_accept(lexer, ",");
         } while (!lexer_sees(lexer, ")") && !sees_exclusion(lexer) && !sees_sort(lexer));
         VEC_PUSH(task, rule->patterns, pattern);
@@ -83,6 +92,7 @@ static void parse_file(Parser *parser, InputRule *rule) {
     static const char *const unsupported[] = {"CLASS", NULL};
     Lexer *lexer = &parser->lexer;
     lexer_refuse(lexer, unsupported);
+    rule->excluded_files = parse_exclusion(parser);
     bool is_misplaced = sees_sort(lexer) || sees_exclusion(lexer);
     Token file = lexer_word(lexer, WORD_PATTERN, "a file pattern, an assignment or '}'");
     if (is_misplaced)
@@ -94,7 +104,8 @@ static void parse_file(Parser *parser, InputRule *rule) {
     file.text = str_skip(file.text, rule->outside_archives);
     // "archive:" is every member.
     rule->file = str_ends_with(file.text, STR(":"))
-                     ? glob_compile(text_printf(parser->task, "%.*s*", STR_ARG(file.text)))
+                     ? script_glob(parser->task, file.place,
+                                   text_printf(parser->task, "%.*s*", STR_ARG(file.text)))
                      : file_glob(parser->task, file);
 }
 

@@ -59,7 +59,8 @@ typedef enum {
     EXPR_COMMON_PAGE_SIZE,
 } ExprKind;
 
-// The parser limits the height of a tree, so walks may recurse.
+enum { MAX_EXPR_HEIGHT = 1000 }; // Too much for a small stack, if a walk recurses.
+
 typedef struct Expr {
     ExprKind kind;
     uint32_t height;
@@ -88,7 +89,8 @@ typedef struct {
 // `KEEP(file(patterns...))`. A file pattern sees an archive member as "archive:member".
 typedef struct {
     Glob file;
-    bool outside_archives; // ":file", which no member matches.
+    GlobVec excluded_files; // By an EXCLUDE_FILE before the file pattern.
+    bool outside_archives;  // ":file", which no member matches.
     bool keep;
     uint64_t with_flags, without_flags; // INPUT_SECTION_FLAGS
     VEC(SectionPattern) patterns;
@@ -162,6 +164,13 @@ typedef struct {
     SourcePlace place;
 } Insertion;
 
+// NOCROSSREFS(sections...), or NOCROSSREFS_TO(first others...).
+typedef struct {
+    TextVec sections;
+    bool only_to_first;
+    SourcePlace place;
+} NoCrossRefs;
+
 // From INPUT and GROUP; "-lname" is a library.
 typedef struct {
     const char *name;
@@ -191,6 +200,7 @@ typedef struct {
     TextVec addressed_sections;         // Those that ADDR or LOADADDR names.
     VEC(const OutputSpec *) overwrites; // OVERWRITE_SECTIONS
     VEC(Insertion) insertions;
+    VEC(NoCrossRefs) no_cross_refs;
     VEC(RegionSpec) regions;
     StrMap region_names; // From the name of a region or an alias to the region's name.
     VEC(PhdrSpec) phdrs;
@@ -214,6 +224,14 @@ void script_parse_dynamic_list(Task *task, Script *script, const Source *source)
 void script_parse_retained(Task *task, Script *script, const Source *source);
 // "name=expression"
 void script_parse_defsym(Task *task, Script *script, const Source *source);
+
+// Compiles a pattern that the user wrote at `place`, and warns if it is malformed.
+Glob script_glob(Task *task, SourcePlace place, const char *pattern);
+// The same for the value of an option.
+Glob script_option_glob(Task *task, const char *option, const char *pattern);
+
+// Warns, with the place, of something in a script that has no effect.
+void script_warn_ignored(Task *task, SourcePlace place, const char *text);
 
 // A leading '=' in a path stands for the sysroot.
 const char *script_under_sysroot(Task *task, const Script *script, const char *path);

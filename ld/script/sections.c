@@ -161,11 +161,11 @@ static void add_output(Parser *parser, CommandVec *commands, const OutputSpec *o
 }
 
 static void parse_overlay(Parser *parser, CommandVec *commands) {
-    static const char *const unsupported[] = {"NOCROSSREFS", NULL};
     Lexer *lexer = &parser->lexer;
     const Expr *address = lexer_sees(lexer, ":") ? NULL : parse_expr(parser);
     lexer_expect(lexer, ":");
-    lexer_refuse(lexer, unsupported);
+    NoCrossRefs apart = {.place = lexer_place(lexer)};
+    bool keeps_apart = lexer_accept_word(lexer, WORD_SYMBOL, "NOCROSSREFS");
     const Expr *load_address = parse_attribute(parser, "AT");
 
     VEC(OutputSpec *) outputs = {0};
@@ -185,7 +185,10 @@ static void parse_overlay(Parser *parser, CommandVec *commands) {
         (*output)->region = region;
         (*output)->overlay = outputs.items[0];
         add_output(parser, commands, *output);
+        VEC_PUSH(parser->task, apart.sections, (*output)->name);
     }
+    if (keeps_apart)
+        VEC_PUSH(parser->task, parser->script->no_cross_refs, apart);
 }
 
 static void parse_section_command(Parser *parser, void *list) {

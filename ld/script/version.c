@@ -14,9 +14,9 @@ static bool accept_label(Lexer *lexer, const char *label) {
 static void add_pattern(Task *task, SymbolPatternVec *patterns, Token token, bool is_literal,
                         bool is_cxx) {
     const char *text = arena_copy(task, token.text);
-    VEC_PUSH(
-        task, *patterns,
-        (SymbolPattern){is_literal ? glob_literal(text) : glob_compile(text), is_cxx, token.place});
+    VEC_PUSH(task, *patterns,
+             (SymbolPattern){is_literal ? glob_literal(text) : script_glob(task, token.place, text),
+                             is_cxx, token.place});
 }
 
 // Here, and only here, quotes turn wildcards off: C++ names hold * and [] of their own.

@@ -1,83 +1,114 @@
 // Finds the script rule that takes each input section, and names the output section of the rest.
 //
-// The first rule that matches wins. The section patterns are in an index, so a section is tried
-// only against the rules that its name could meet. Rules for one named file have an index of their
-// own.
+// The first rule that matches places a section, and any KEEP that matches keeps it. Trying every
+// rule on every section would cost their product, so the rules are grouped by their file pattern.
+// An index of those patterns gives each file its groups, once, and in each group an index of the
+// section patterns gives the rules that a section's name could meet.
 #include "sections/match.h"
 
 #include "base/glob_index.h"
 
-#include <stdio.h>
-
+// Section patterns, in the order of the script.
 typedef struct {
     GlobIndex names;
-    IndexVec owners; // By name: its match.
-} Rules;
+    IndexVec matches; // By name: its index in Layout.matches.
+} Patterns;
+
+// The rules with one file pattern.
+typedef struct {
+    Patterns all, kept;
+} RuleGroup;
+
+typedef VEC(RuleGroup *) RuleGroupVec;
+
+typedef struct {
+    Str name; // As file patterns see it: "archive:member" for a member.
+    RuleGroupVec groups;
+} FileRules;
+
+// The EXCLUDE_FILE lists of one match.
+typedef struct {
+    GlobIndex of_rule, of_pattern;
+} Exclusions;
 
 typedef struct {
     Link *link;
-    Rules general;
-    StrMap by_file;
-    const OutputSection *failed; // When set, only the sections that it took are matched again.
+    RuleGroupVec groups;
+    GlobIndex file_patterns;      // By group.
+    Exclusions *exclusions;       // By match.
+    FileRules *files;             // By ordinal, and then the internal file's.
+    const OutputSection *dropped; // When set, only the sections that it took are matched again.
 } Matcher;
 
-static const char *name_for_scripts(Task *task, const InputFile *file) {
-    if (file->kind == FILE_INTERNAL)
-        return "";
-    if (!file->archive)
-        return file->name;
-    size_t size = strlen(file->archive) + strlen(file->name) + 2;
-    char *name = arena_scratch(task, size);
-    snprintf(name, size, "%s:%s", file->archive, file->name);
-    return name;
+static const FileRules *rules_of(const Matcher *matcher, const InputFile *file) {
+    return &matcher
+                ->files[file->kind == FILE_INTERNAL ? matcher->link->objects.count : file->ordinal];
 }
 
-static bool accepts(Task *task, const Link *link, const Match *match, const Section *section) {
+static void find_groups(Task *task, void *arg, size_t item) {
+    const Matcher *matcher = arg;
+    const FileVec *objects = &matcher->link->objects;
+    const InputFile *file = item < objects->count ? objects->items[item] : NULL;
+    FileRules *rules = &matcher->files[item];
+    rules->name = str_of(!file           ? ""
+                         : file->archive ? text_printf(task, "%s:%s", file->archive, file->name)
+                                         : file->name);
+    for (uint32_t at = 0; (at = glob_index_find_in(&matcher->file_patterns, rules->name, at,
+                                                   GLOB_NO_MATCH)) != GLOB_NO_MATCH;
+         at++)
+        VEC_PUSH(task, rules->groups, matcher->groups.items[at]);
+}
+
+// For a match whose file and section patterns fit.
+static bool accepts(const Matcher *matcher, uint32_t index, const Section *section, bool to_keep) {
+    const Match *match = &matcher->link->layout.matches.items[index];
     const InputRule *rule = match->rule;
-    if (match->output->is_dropped || (section->flags & rule->with_flags) != rule->with_flags ||
+    if ((section->flags & rule->with_flags) != rule->with_flags ||
         section->flags & rule->without_flags || (rule->outside_archives && section->file->archive))
         return false;
-    // A later link must still be able to drop a group's members alone.
-    if (link->config->relocatable && section->group && !output_is_discard(match->output))
+    // Under -r a group's members stay apart, so that a later link can still drop them.
+    bool stays_apart =
+        matcher->link->config->relocatable && section->group && !output_is_discard(match->output);
+    if (!to_keep && (match->output->is_dropped || stays_apart))
         return false;
-    if (text_equal(rule->file.pattern, "*") && !match->pattern->excluded_files.count)
-        return true;
-    const char *file = name_for_scripts(task, section->file);
-    return glob_match(&rule->file, file) && !glob_match_any(&match->pattern->excluded_files, file);
+    Str file = rules_of(matcher, section->file)->name;
+    return glob_index_find(&matcher->exclusions[index].of_rule, file) == GLOB_NO_MATCH &&
+           glob_index_find(&matcher->exclusions[index].of_pattern, file) == GLOB_NO_MATCH;
+}
+
+// The index of the first match that takes the section, or that keeps it; else GLOB_NO_MATCH.
+static uint32_t first_match(const Matcher *matcher, const Section *section, bool to_keep) {
+    Str name = str_of(section->name);
+    uint32_t first = GLOB_NO_MATCH;
+    VEC_EACH (group, rules_of(matcher, section->file)->groups) {
+        const Patterns *patterns = to_keep ? &(*group)->kept : &(*group)->all;
+        uint32_t at = glob_index_find(&patterns->names, name);
+        while (at != GLOB_NO_MATCH &&
+               !accepts(matcher, patterns->matches.items[at], section, to_keep))
+            at = glob_index_find_in(&patterns->names, name, at + 1, GLOB_NO_MATCH);
+        if (at != GLOB_NO_MATCH)
+            first = (uint32_t)min_u64(first, patterns->matches.items[at]);
+    }
+    return first;
 }
 
 static const Match *match_of(const Link *link, const Section *section) {
     return section->rule ? &link->layout.matches.items[section->rule - 1] : NULL;
 }
 
-static uint32_t first_match(Task *task, const Link *link, const Rules *rules,
-                            const Section *section) {
-    Str name = str_of(section->name);
-    for (uint32_t at = 0;; at++) {
-        at = glob_index_find_in(&rules->names, name, at, GLOB_NO_MATCH);
-        if (at == GLOB_NO_MATCH)
-            return at;
-        uint32_t owner = rules->owners.items[at];
-        if (accepts(task, link, &link->layout.matches.items[owner], section))
-            return owner;
-    }
-}
-
 static void match_section(Task *task, void *arg, Section *section) {
+    (void)task;
     const Matcher *matcher = arg;
     const Link *link = matcher->link;
     // Unwind records go wherever the linker's own .eh_frame goes.
     if (section->kind == SECTION_EH_FRAME ||
-        (matcher->failed && (!section->rule || match_of(link, section)->output != matcher->failed)))
+        (matcher->dropped &&
+         (!section->rule || match_of(link, section)->output != matcher->dropped)))
         return;
-    uint32_t first = first_match(task, link, &matcher->general, section);
-    const Rules *own =
-        matcher->by_file.count
-            ? strmap_get(&matcher->by_file, str_of(name_for_scripts(task, section->file)))
-            : NULL;
-    if (own)
-        first = (uint32_t)min_u64(first, first_match(task, link, own, section));
+    uint32_t first = first_match(matcher, section, false);
     section->rule = first == GLOB_NO_MATCH ? 0 : first + 1;
+    if (link->config->gc_sections && !matcher->dropped)
+        section->is_kept = first_match(matcher, section, true) != GLOB_NO_MATCH;
 }
 
 typedef struct {
@@ -99,25 +130,24 @@ static void apply_constraints(Task *task, Matcher *matcher, uint64_t cost) {
     Link *link = matcher->link;
     VEC_EACH (statement, link->layout.statements) {
         OutputSection *output = (*statement)->output;
-        if (!output || output->spec->constraint == ONLY_ALWAYS)
+        if (!output || output->is_dropped || output->spec->constraint == ONLY_ALWAYS)
             continue;
         Probe probe = {link, output};
         link_for_sections(task, link, cost, probe_section, &probe);
-        if (probe.is_writable == (output->spec->constraint == ONLY_IF_RW))
+        bool holds = probe.is_writable == (output->spec->constraint == ONLY_IF_RW);
+        OutputSection *dropped = holds ? output->fallback : output;
+        if (!dropped)
             continue;
-        output->is_dropped = true;
-        matcher->failed = output;
+        dropped->is_dropped = true;
+        matcher->dropped = dropped;
         link_for_sections(task, link, cost, match_section, matcher);
     }
 }
 
-static void apply_rule(Task *task, void *arg, Section *section) {
+static void apply_discard(Task *task, void *arg, Section *section) {
     const Link *link = arg;
     const Match *match = match_of(link, section);
-    if (!match)
-        return;
-    section->is_kept = match->rule->keep;
-    if (!output_is_discard(match->output))
+    if (!match || !output_is_discard(match->output))
         return;
     const Synthetics *made = &link->synthetic;
     bool is_symbols =
@@ -129,35 +159,53 @@ static void apply_rule(Task *task, void *arg, Section *section) {
     section_set_state(section, SECTION_DISCARDED);
 }
 
+static void add_patterns(Task *task, Patterns *patterns, const Match *match, uint32_t index) {
+    VEC_EACH (name, match->pattern->names) {
+        VEC_PUSH(task, patterns->names.globs, *name);
+        VEC_PUSH(task, patterns->matches, index);
+    }
+}
+
 static void index_rules(Task *task, Matcher *matcher) {
     const Layout *layout = &matcher->link->layout;
-    VEC(Rules *) all = {0};
-    VEC_PUSH(task, all, &matcher->general);
+    StrMap by_name = {0}, by_wildcard = {0}; // A quoted "*" is a name.
+    GlobVec files = {0};
+    matcher->exclusions = RAW_ARRAY(task, Exclusions, layout->matches.count);
     for (uint32_t i = 0; i < layout->matches.count; i++) {
         const Match *match = &layout->matches.items[i];
-        Rules *rules = &matcher->general;
-        if (match->rule->file.kind == GLOB_EXACT) {
-            void **slot = strmap_slot(task, &matcher->by_file, str_of(match->rule->file.pattern));
-            if (!*slot)
-                VEC_PUSH(task, all, *slot = NEW(task, Rules));
-            rules = *slot;
+        const InputRule *rule = match->rule;
+        void **slot = strmap_slot(task, rule->file.kind == GLOB_EXACT ? &by_name : &by_wildcard,
+                                  str_of(rule->file.pattern));
+        if (!*slot) {
+            VEC_PUSH(task, matcher->groups, *slot = NEW(task, RuleGroup));
+            VEC_PUSH(task, files, rule->file);
         }
-        VEC_EACH (name, match->pattern->names) {
-            VEC_PUSH(task, rules->names.globs, *name);
-            VEC_PUSH(task, rules->owners, i);
-        }
+        RuleGroup *group = *slot;
+        add_patterns(task, &group->all, match, i);
+        if (rule->keep)
+            add_patterns(task, &group->kept, match, i);
+        matcher->exclusions[i] = (Exclusions){
+            i > 0 && match[-1].rule == rule ? matcher->exclusions[i - 1].of_rule
+                                            : glob_index_build(task, rule->excluded_files),
+            glob_index_build(task, match->pattern->excluded_files)};
     }
-    VEC_EACH (rules, all)
-        (*rules)->names = glob_index_build(task, (*rules)->names.globs);
+    matcher->file_patterns = glob_index_build(task, files);
+    VEC_EACH (group, matcher->groups) {
+        (*group)->all.names = glob_index_build(task, (*group)->all.names.globs);
+        (*group)->kept.names = glob_index_build(task, (*group)->kept.names.globs);
+    }
 }
 
 static void match_all(Task *task, Link *link) {
     Matcher matcher = {link};
     index_rules(task, &matcher);
     uint64_t cost = link->section_count * 100;
+    size_t files = link->objects.count + 1;
+    matcher.files = NEW_ARRAY(task, FileRules, files);
+    parallel_for(task, files, files * 200, find_groups, &matcher);
     link_for_sections(task, link, cost, match_section, &matcher);
     apply_constraints(task, &matcher, cost);
-    link_for_sections(task, link, cost / 10, apply_rule, link);
+    link_for_sections(task, link, cost / 10, apply_discard, link);
 
     // Neither is of any use without the other.
     Synthetic *symtab = link->synthetic.symtab, *strtab = link->synthetic.strtab;

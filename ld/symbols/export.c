@@ -74,9 +74,43 @@ static void export_range(Task *task, void *arg, size_t item) {
         memcpy(RAW_ARRAY(task, Symbol *, count), own, count * sizeof *own), count, count};
 }
 
+static StrMap shared_definitions(Task *task, const Link *link) {
+    StrMap names = {0};
+    VEC_EACH (file, link->shared_objects)
+        for (uint32_t i = (*file)->first_global; i < (*file)->symbol_count; i++)
+            if ((*file)->elf_symbols[i].st_shndx != SHN_UNDEF)
+                *strmap_slot(task, &names, symbol_name(file_global(*file, i))) = *file;
+    return names;
+}
+
+// A shared input may need a name that the output defines but does not export.
+static void check_shared_references(Task *task, const Link *link) {
+    StrMap elsewhere = shared_definitions(task, link);
+    VEC_EACH (each, link->shared_objects) {
+        const InputFile *file = *each;
+        for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+            const ElfSymbol *raw = &file->elf_symbols[i];
+            const Symbol *symbol = file_global(file, i);
+            if (raw->st_shndx != SHN_UNDEF || ELF64_ST_BIND(raw->st_info) == STB_WEAK ||
+                !symbol_is_defined(symbol) || symbol_has(symbol, SYMBOL_EXPORTED) ||
+                strmap_get(&elsewhere, symbol_name(symbol)))
+                continue;
+            diag_warn(task, MSG_HIDDEN_FROM_SHARED,
+                      "non-exported symbol '%s' in '%s' is referenced by DSO '%s'",
+                      link_name_label(task, link, symbol->name), file_label(task, symbol->file),
+                      file->name);
+            diag_note(task, symbol->version == VER_NDX_LOCAL
+                                ? "a version script or --exclude-libs makes it local"
+                                : "give it default or protected visibility");
+        }
+    }
+}
+
 void export_symbols(Task *task, Link *link) {
     InputFile *internal = link->internal;
     ranges_add(task, &link->symbol_ranges, internal, 0, internal->symbol_count, SYMBOLS_PER_RANGE);
     link->listed = NEW_ARRAY(task, SymbolVec, link->symbol_ranges.count);
     parallel_for(task, link->symbol_ranges.count, link->global_count * 15, export_range, link);
+    if (link->config->unresolved_shared != POLICY_IGNORE)
+        check_shared_references(task, link);
 }

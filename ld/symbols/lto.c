@@ -88,7 +88,7 @@ static void load_compiled(Task *task, Link *link, Str image, size_t number) {
 
 // A name that bitcode was the first to mention is now listed under this object. If the object's own
 // definition lost to one that the compiler has since dropped, it counts again.
-static void take_over_symbols(Task *task, const Link *link, InputFile *file) {
+static void take_over_symbols(Task *task, Link *link, InputFile *file) {
     for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
         Symbol *symbol = file_global(file, i);
         if (symbol->file->kind == FILE_BITCODE) {

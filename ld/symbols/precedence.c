@@ -4,7 +4,7 @@
 // with each other as commons do, and with nothing else.
 #include "symbols/precedence.h"
 
-#include <inttypes.h>
+#include "symbols/duplicates.h"
 
 static SymbolKind kind_of(const ElfSymbol *raw) {
     switch (raw->st_shndx) {
@@ -39,24 +39,10 @@ static void take(Symbol *symbol, InputFile *file, uint32_t index) {
     symbol->other = (uint8_t)((raw->st_other & ~3U) | symbol_visibility(symbol));
 }
 
-static void note_definition(Task *task, const InputFile *file, uint32_t index) {
-    const ElfSymbol *raw = &file->elf_symbols[index];
-    const Section *section = file_symbol_section(file, index);
-    if (section)
-        diag_note(task, "defined at %s", section_place(task, section, raw->st_value));
-    else if (raw->st_shndx == SHN_ABS)
-        diag_note(task, "defined in %s as 0x%" PRIx64, file_label(task, file), raw->st_value);
-    else
-        diag_note(task, "defined in %s as %s", file_label(task, file),
-                  raw->st_shndx == SHN_COMMON ? "a common symbol" : "an LDS variable");
-}
-
-static void report_duplicate(Task *task, const Link *link, const Symbol *symbol,
-                             const InputFile *file, uint32_t index) {
-    diag_error(task, MSG_DUPLICATE_SYMBOL, "duplicate symbol: %s",
-               link_name_label(task, link, symbol->name));
-    note_definition(task, symbol->file, symbol->index);
-    note_definition(task, file, index);
+static void add_duplicate(Task *task, Link *link, const Symbol *symbol, const InputFile *file,
+                          uint32_t index) {
+    VEC_PUSH(task, link->symbols.duplicates,
+             (Duplicate){{symbol->file, file}, {symbol->index, index}});
 }
 
 static void merge_tentative(Symbol *symbol, InputFile *file, uint32_t index) {
@@ -76,8 +62,8 @@ static void offer_with_common(Task *task, const Link *link, Symbol *symbol, Inpu
         diag_warn(task, MSG_COMMON_SYMBOL,
                   is_common && was_common ? "multiple common of %s" : "common %s is overridden",
                   link_name_label(task, link, symbol->name));
-        note_definition(task, symbol->file, symbol->index);
-        note_definition(task, file, index);
+        duplicates_note_definition(task, symbol->file, symbol->index);
+        duplicates_note_definition(task, file, index);
     }
     if (is_common && was_common)
         merge_tentative(symbol, file, index);
@@ -85,7 +71,14 @@ static void offer_with_common(Task *task, const Link *link, Symbol *symbol, Inpu
         take(symbol, file, index);
 }
 
-void precedence_offer(Task *task, const Link *link, InputFile *file, uint32_t index) {
+// `.symver f, f@@V` leaves both f and f@@V in the object, for one definition.
+static bool is_versioned_alias(const Symbol *symbol, const InputFile *file, uint32_t index) {
+    return symbol->file == file && file->has_versioned_names &&
+           symbol->section == file_symbol_section(file, index) &&
+           symbol->value == file->elf_symbols[index].st_value;
+}
+
+void precedence_offer(Task *task, Link *link, InputFile *file, uint32_t index) {
     Symbol *symbol = file_global(file, index);
     if (!symbol_is_defined(symbol)) {
         take(symbol, file, index);
@@ -97,9 +90,12 @@ void precedence_offer(Task *task, const Link *link, InputFile *file, uint32_t in
     if (kind == SYMBOL_LDS && symbol->kind == SYMBOL_LDS) {
         merge_tentative(symbol, file, index);
     } else if (kind == SYMBOL_LDS || symbol->kind == SYMBOL_LDS) {
-        report_duplicate(task, link, symbol, file, index);
+        add_duplicate(task, link, symbol, file, index);
     } else if (kind == SYMBOL_COMMON || symbol->kind == SYMBOL_COMMON) {
         offer_with_common(task, link, symbol, file, index);
+    } else if (is_versioned_alias(symbol, file, index)) {
+        if (strchr(file_symbol_name(file, index), '@'))
+            take(symbol, file, index);
     } else if (symbol->binding == STB_WEAK || binding == STB_WEAK) {
         if (binding == STB_GLOBAL)
             take(symbol, file, index);
@@ -107,7 +103,7 @@ void precedence_offer(Task *task, const Link *link, InputFile *file, uint32_t in
         bool is_same_constant = kind == SYMBOL_ABSOLUTE && symbol->kind == SYMBOL_ABSOLUTE &&
                                 symbol->value == raw->st_value;
         if (!is_same_constant && !link->config->allow_multiple_definition)
-            report_duplicate(task, link, symbol, file, index);
+            add_duplicate(task, link, symbol, file, index);
     }
 }
 

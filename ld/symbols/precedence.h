@@ -4,7 +4,7 @@
 #include "model/link.h"
 
 // Offers the definition that symbol `index` of an object makes.
-void precedence_offer(Task *task, const Link *link, InputFile *file, uint32_t index);
+void precedence_offer(Task *task, Link *link, InputFile *file, uint32_t index);
 
 // Likewise for a shared object.
 void precedence_offer_shared(Task *task, Link *link, InputFile *file, uint32_t index);

@@ -4,6 +4,7 @@
 
 #include "symbols/define.h"
 #include "symbols/export.h"
+#include "symbols/precedence.h"
 
 typedef enum {
     AT_HEADERS,
@@ -50,8 +51,7 @@ static const Row rows[] = {
 
 static const Row dynamic_row = {"_DYNAMIC", AT_START, STV_HIDDEN, ".dynamic"};
 
-static const Row bounds[] = {{"__start_", AT_START, STV_PROTECTED},
-                             {"__stop_", AT_END, STV_PROTECTED}};
+static const Row bounds[] = {{"__start_", AT_START}, {"__stop_", AT_END}};
 
 static void define(Task *task, Link *link, Symbol *symbol, const Row *row, OutputSection *output) {
     define_symbol(task, link, symbol, &link->layout.headers.anchor, 0, row->visibility);
@@ -81,12 +81,11 @@ void define_reserved_symbols(Task *task, Link *link) {
         define(task, link, dynamic, &dynamic_row, NULL);
 }
 
-const char *reserved_bounded_section(const char *name) {
-    const char *section = text_after(name, bounds[0].name);
-    return section ? section : text_after(name, bounds[1].name);
-}
-
 static void define_bounds(Task *task, Link *link, OutputSection *output) {
+    static const uint8_t visibilities[] = {[BOUNDS_PROTECTED] = STV_PROTECTED,
+                                           [BOUNDS_DEFAULT] = STV_DEFAULT,
+                                           [BOUNDS_HIDDEN] = STV_HIDDEN,
+                                           [BOUNDS_INTERNAL] = STV_INTERNAL};
     for (const Row *row = bounds; row < bounds + COUNT(bounds); row++) {
         Symbol *symbol = find_wanted(link, text_printf(task, "%s%s", row->name, output->name));
         if (!symbol)
@@ -96,6 +95,7 @@ static void define_bounds(Task *task, Link *link, OutputSection *output) {
         if (!export_may_list(symbol) && symbol->file == link->internal)
             VEC_PUSH(task, link->listed[link->symbol_ranges.count - 1], symbol);
         define(task, link, symbol, row, output);
+        precedence_restrict(symbol, visibilities[link->config->bounds_visibility]);
         export_symbol(link, symbol);
         output->is_referenced = true;
     }

@@ -10,7 +10,10 @@ void define_reserved_symbols(Task *task, Link *link);
 void define_section_bounds(Task *task, Link *link);
 
 // NAME if `name` is __start_NAME or __stop_NAME, else null.
-const char *reserved_bounded_section(const char *name);
+static inline const char *reserved_bounded_section(const char *name) {
+    const char *section = text_after(name, "__start_");
+    return section ? section : text_after(name, "__stop_");
+}
 
 // Gives all of them their values from the layout as it stands.
 void reserved_place(Link *link);

@@ -78,7 +78,7 @@ static void add_definitions(Resolver *resolver, InputFile *file) {
         precedence_restrict(symbol, ELF64_ST_VISIBILITY(raw->st_other));
         // Most copies of a template end here, without a look at their section.
         if (symbol->kind == SYMBOL_DEFINED && ELF64_ST_BIND(raw->st_info) == STB_WEAK &&
-            raw->st_shndx < SHN_LORESERVE)
+            raw->st_shndx < SHN_LORESERVE && symbol->file != file)
             continue;
         if (!is_in_dropped_group(file, i))
             precedence_offer(resolver->task, resolver->link, file, i);
@@ -210,6 +210,9 @@ static void offer_lazily(Resolver *resolver, InputFile *file, Symbol *symbol) {
         file->extracted_for = symbol;
         file->extracted_by = symbol->file;
         load(resolver, file);
+    } else if (resolver->link->config->traced_symbols.count) {
+        VEC_PUSH(resolver->task, resolver->link->symbols.lazy_definitions,
+                 (LazyDefinition){file, symbol});
     }
 }
 

@@ -5,6 +5,7 @@
 // expression wanted, which may call for further PROVIDEs.
 #include "symbols/roots.h"
 
+#include "base/glob_index.h"
 #include "symbols/libraries.h"
 #include "symbols/resolve.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     StrMap unused_provides;           // By name: an ExprVec.
     ExprVec pending;                  // Expressions whose names are wanted.
     size_t done;                      // Of `pending`.
+    ExprVec stack;                    // Of the walk over one expression.
 } ScriptWalk;
 
 static Symbol *add_root(Task *task, Link *link, const char *name, const char *option) {
@@ -39,15 +41,16 @@ void roots_add_early(Task *task, Link *link) {
         add_root(task, link, *name, "<internal>");
 }
 
-static void add_if_matched(Task *task, Link *link, const GlobVec *globs, const Symbol *symbol) {
-    if (glob_match_any(globs, symbol->name))
+static void add_if_matched(Task *task, Link *link, const GlobIndex *globs, const Symbol *symbol) {
+    if (glob_index_find(globs, symbol_name(symbol)) != GLOB_NO_MATCH)
         add_root(task, link, symbol->name, "--undefined-glob");
 }
 
 static void add_glob_matches(Task *task, Link *link) {
-    GlobVec globs = {0};
+    GlobVec patterns = {0};
     VEC_EACH (pattern, link->config->undefined_globs)
-        VEC_PUSH(task, globs, glob_compile(*pattern));
+        VEC_PUSH(task, patterns, script_option_glob(task, "--undefined-glob", *pattern));
+    GlobIndex globs = glob_index_build(task, patterns);
     VEC_EACH (input, link->inputs) {
         const InputFile *file = input->file;
         for (size_t i = 0; i < input->indexed_count; i++)
@@ -116,15 +119,19 @@ static void use_provides(ScriptWalk *walk, const char *name) {
     values->count = 0;
 }
 
-static void add_references(ScriptWalk *walk, const Expr *expr) {
-    if (!expr)
-        return;
-    if (expr->kind == EXPR_SYMBOL) {
-        symbol_mark(add_root(walk->task, walk->link, expr->name, "<internal>"), SYMBOL_IN_OBJECT);
-        use_provides(walk, expr->name);
+// From left to right, and without recursion, since a tree may be high.
+static void add_references(ScriptWalk *walk, const Expr *root) {
+    VEC_PUSH(walk->task, walk->stack, root);
+    while (walk->stack.count) {
+        const Expr *expr = walk->stack.items[--walk->stack.count];
+        if (expr && expr->kind == EXPR_SYMBOL) {
+            symbol_mark(add_root(walk->task, walk->link, expr->name, "<internal>"),
+                        SYMBOL_IN_OBJECT);
+            use_provides(walk, expr->name);
+        }
+        for (size_t i = COUNT(expr->args); expr && i-- > 0;)
+            VEC_PUSH(walk->task, walk->stack, expr->args[i]);
     }
-    for (size_t i = 0; i < COUNT(expr->args); i++)
-        add_references(walk, expr->args[i]);
 }
 
 static void collect_script(ScriptWalk *walk) {
@@ -142,14 +149,25 @@ static void collect_script(ScriptWalk *walk) {
     }
 }
 
-// A member that an expression loads may want a PROVIDE in turn.
+static void add_pending_references(ScriptWalk *walk) {
+    for (; walk->done < walk->pending.count; walk->done++)
+        add_references(walk, walk->pending.items[walk->done]);
+}
+
 static void add_script_references(ScriptWalk *walk) {
-    do {
-        for (; walk->done < walk->pending.count; walk->done++)
-            add_references(walk, walk->pending.items[walk->done]);
-        VEC_EACH (command, walk->assignments)
-            use_provides(walk, (*command)->name);
-    } while (walk->done < walk->pending.count);
+    const FileVec *objects = &walk->link->objects;
+    add_pending_references(walk);
+    VEC_EACH (command, walk->assignments)
+        use_provides(walk, (*command)->name);
+    // A member that an expression loads may want a PROVIDE in turn.
+    for (size_t seen = objects->count; walk->done < walk->pending.count;) {
+        add_pending_references(walk);
+        for (; seen < objects->count; seen++) {
+            const InputFile *file = objects->items[seen];
+            for (uint32_t i = file->first_global; i < file->symbol_count; i++)
+                use_provides(walk, file_global(file, i)->name);
+        }
+    }
 }
 
 static void add_script_and_wraps(Task *task, Link *link) {
@@ -170,13 +188,22 @@ static void keep_if_defined(Task *task, Link *link, const char *name) {
         VEC_PUSH(task, link->roots, symbol);
 }
 
+// The entry point loads a member that defines it, but a weak reference to it stays weak.
+static void add_entry(Task *task, Link *link) {
+    Symbol *symbol = symbol_table_find(&link->symbols, str_of(link->entry_name));
+    if (symbol->kind == SYMBOL_UNDEFINED && !symbol->provider)
+        VEC_PUSH(task, link->roots, symbol);
+    else
+        add_root(task, link, link->entry_name, "--entry");
+}
+
 void roots_add_late(Task *task, Link *link) {
     const Config *config = link->config;
     link->entry_name = config->entry ? config->entry : link->script.entry;
     if (!link->entry_name && !config->relocatable)
         link->entry_name = "_start";
     if (link->entry_name && is_known(task, link, link->entry_name))
-        add_root(task, link, link->entry_name, "--entry");
+        add_entry(task, link);
     if (config->undefined_globs.count)
         add_glob_matches(task, link);
     add_script_and_wraps(task, link);

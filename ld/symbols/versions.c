@@ -40,16 +40,22 @@ typedef struct {
     uint32_t wildcard_count;
 } Matcher;
 
-// A named node, with the ranges of its plain wildcards: those for "*" come later than the rest.
+// Indices into a Wildcards.
+typedef struct {
+    uint32_t first, end;
+} RuleRange;
+
+// A named node, with the ranges of its wildcards.
 typedef struct {
     uint16_t version;
-    uint32_t first[2], end[2];
+    RuleRange plain, cxx, stars; // The last is in `plain` too, but after those of all nodes.
 } Named;
 
 typedef struct {
     Link *link;
     VEC(Side) sides; // Two for each node: global, then local.
     StrMap named;
+    StrMap excluded_libs; // A set.
     Matcher versions, listed;
     bool has_versioned_names;
 } Versioning;
@@ -67,6 +73,11 @@ static Rule *new_rule(Task *task, const SymbolPattern *pattern, const Side *side
 
 static void add_cxx_name(Task *task, Matcher *matcher, const SymbolPattern *pattern,
                          const Side *side) {
+    if (side->node) { // For name@node, which no other node's names match.
+        const char *versioned = text_printf(task, "%s@%s", pattern->glob.pattern, side->node);
+        void **own = strmap_slot(task, &matcher->cxx_names, str_of(versioned));
+        *own = *own ? *own : new_rule(task, pattern, side);
+    }
     void **slot = strmap_slot(task, &matcher->cxx_names, str_of(pattern->glob.pattern));
     if (*slot)
         return;
@@ -99,9 +110,13 @@ static bool is_empty(const Matcher *matcher) {
     return !matcher->cxx_rules.count && !matcher->wildcard_count;
 }
 
-static const Rule *find_wildcard(const Wildcards *wildcards, Str name) {
-    uint32_t found = glob_index_find(&wildcards->index, name);
+static const Rule *find_wildcard(const Wildcards *wildcards, Str name, RuleRange range) {
+    uint32_t found = glob_index_find_in(&wildcards->index, name, range.first, range.end);
     return found == GLOB_NO_MATCH ? NULL : wildcards->rules.items[found];
+}
+
+static const Rule *better_of(const Rule *a, const Rule *b) {
+    return b && (!a || b->rank < a->rank) ? b : a;
 }
 
 static const Rule *find_cxx_name(const Matcher *matcher, Str demangled) {
@@ -115,9 +130,9 @@ static const Rule *find_rule(const Matcher *matcher, Str name, Str demangled) {
     const Rule *exact = find_cxx_name(matcher, demangled);
     if (exact)
         return exact;
-    const Rule *plain = find_wildcard(&matcher->plain, name);
-    const Rule *cxx = find_wildcard(&matcher->cxx, demangled);
-    return cxx && (!plain || cxx->rank < plain->rank) ? cxx : plain;
+    RuleRange all = {0, GLOB_NO_MATCH};
+    return better_of(find_wildcard(&matcher->plain, name, all),
+                     find_wildcard(&matcher->cxx, demangled, all));
 }
 
 static void add_node(Task *task, Versioning *state, const VersionNode *node) {
@@ -200,14 +215,16 @@ static void read_versions(Task *task, Versioning *state) {
     for (int stars = 0; stars < 2; stars++) {
         for (size_t i = state->sides.count; i > 0; i -= 2) {
             const Side *sides = &state->sides.items[i - 2];
-            uint32_t first = (uint32_t)matcher->plain.rules.count;
+            uint32_t plain = (uint32_t)matcher->plain.rules.count;
+            uint32_t cxx = (uint32_t)matcher->cxx.rules.count;
             add_wildcards(task, matcher, &sides[0], stars);
             add_wildcards(task, matcher, &sides[1], stars);
             Named *named = sides->node ? strmap_get(&state->named, str_of(sides->node)) : NULL;
-            if (named) {
-                named->first[stars] = first;
-                named->end[stars] = (uint32_t)matcher->plain.rules.count;
-            }
+            if (named)
+                *(stars ? &named->stars : &named->plain) =
+                    (RuleRange){plain, (uint32_t)matcher->plain.rules.count};
+            if (named && !stars)
+                named->cxx = (RuleRange){cxx, (uint32_t)matcher->cxx.rules.count};
         }
     }
     index_wildcards(task, matcher);
@@ -224,7 +241,8 @@ static void read_dynamic_list(Task *task, Versioning *state) {
     VEC_EACH (pattern, link->script.dynamic_list)
         VEC_PUSH(task, *patterns, *pattern);
     VEC_EACH (text, link->config->export_symbols)
-        VEC_PUSH(task, *patterns, (SymbolPattern){glob_compile(*text)});
+        VEC_PUSH(task, *patterns,
+                 (SymbolPattern){script_option_glob(task, "--export-dynamic-symbol", *text)});
     Side *side = NEW(task, Side);
     side->patterns = patterns;
 
@@ -239,16 +257,21 @@ static void read_dynamic_list(Task *task, Versioning *state) {
     index_wildcards(task, &state->listed);
 }
 
-// Only its own node's wildcards can hide "name@version".
-static bool is_hidden_by_wildcard(const Versioning *state, const Named *named, Str name) {
-    const Wildcards *plain = &state->versions.plain;
-    for (int stars = 0; stars < 2; stars++) {
-        uint32_t found =
-            glob_index_find_in(&plain->index, name, named->first[stars], named->end[stars]);
-        if (found != GLOB_NO_MATCH)
-            return plain->rules.items[found]->side->version == VER_NDX_LOCAL;
-    }
-    return false;
+// For a symbol with a version in its name, which no plain name of the script has matched. A C++
+// name in any node can hide name@@version. Only its `own` node can hide name@version, by wildcards
+// too.
+static bool is_made_local(Task *task, const Versioning *state, const Symbol *symbol,
+                          const Named *own, const char *version) {
+    const Matcher *matcher = &state->versions;
+    Str name = symbol_name(symbol);
+    const char *cxx = needs_demangling(matcher) ? demangle(task, symbol->name) : symbol->name;
+    const Rule *rule =
+        find_cxx_name(matcher, str_of(own ? text_printf(task, "%s@%s", cxx, version) : cxx));
+    if (!rule && own)
+        rule = better_of(better_of(find_wildcard(&matcher->plain, name, own->plain),
+                                   find_wildcard(&matcher->cxx, str_of(cxx), own->cxx)),
+                         find_wildcard(&matcher->plain, name, own->stars));
+    return rule && rule->side->version == VER_NDX_LOCAL;
 }
 
 // `suffix` is "@version" or "@@version", within `raw`.
@@ -269,8 +292,8 @@ static void take_own_version(Task *task, const Versioning *state, Symbol *symbol
         }
         return;
     }
-    bool is_local = !is_default && !symbol_has(symbol, SYMBOL_VERSIONED) &&
-                    is_hidden_by_wildcard(state, named, symbol_name(symbol));
+    bool is_local = !symbol_has(symbol, SYMBOL_VERSIONED) &&
+                    is_made_local(task, state, symbol, is_default ? NULL : named, version);
     symbol->version = is_local ? VER_NDX_LOCAL : named->version;
     if (!is_default && !is_local)
         symbol_mark(symbol, SYMBOL_HIDDEN_VERSION);
@@ -303,19 +326,17 @@ static void match_symbol(Task *task, const Versioning *state, Symbol *symbol,
         list_symbol(symbol);
 }
 
-static bool is_excluded(const Config *config, const InputFile *file) {
+static bool is_excluded(const Versioning *state, const InputFile *file) {
     if (!file->archive)
         return false;
     const char *base_name = file->archive + path_directory(file->archive).size;
-    VEC_EACH (name, config->excluded_libs)
-        if (text_equal(*name, "ALL") || text_equal(*name, base_name))
-            return true;
-    return false;
+    return strmap_get(&state->excluded_libs, STR("ALL")) ||
+           strmap_get(&state->excluded_libs, str_of(base_name));
 }
 
 static void visit_range(Task *task, const Versioning *state, const FileRange *range) {
     const InputFile *file = range->file;
-    bool excluded = is_excluded(state->link->config, file);
+    bool excluded = is_excluded(state, file);
     for (uint32_t i = (uint32_t)max_u64(range->first, file->first_global); i < range->end; i++) {
         Symbol *symbol = file_own_global(file, i);
         if (!symbol)
@@ -352,6 +373,8 @@ void assign_versions(Task *task, Link *link) {
         !config->excluded_libs.count)
         return;
 
+    VEC_EACH (name, config->excluded_libs)
+        *strmap_slot(task, &state.excluded_libs, str_of(*name)) = link;
     bool demangles = needs_demangling(&state.versions) || needs_demangling(&state.listed);
     parallel_for(task, link->symbol_ranges.count,
                  link->global_count * (demangles ? DEMANGLE_COST : MATCH_COST), visit_item, &state);
