@@ -189,9 +189,11 @@ static bool has_guessed_stack(const Kernel *kernel) {
            str_find(cursor_rest(&kernel->entry), STR(".sgpr_spill_count"));
 }
 
+// A pointer may come from another code object, as when one HIP file calls a virtual function of an
+// object that another made. Such programs work today by the dynamic stack, so it stays.
 static void drop_guess(Kernel *kernel, const Totals *totals, char *descriptor) {
     if (!has_guessed_stack(kernel) || !kernel_is_proved(kernel) ||
-        totals->flags & (USES_DYNAMIC_STACK | HAS_NO_TARGET))
+        totals->flags & (USES_DYNAMIC_STACK | CALLS_ANY_POINTER))
         return;
     descriptor_set(descriptor, KD_DYNAMIC_STACK, false);
     kernel->figures[FIGURE_DYNAMIC_STACK] = false;

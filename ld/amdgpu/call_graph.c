@@ -70,8 +70,10 @@ Function *call_graph_type(Task *task, CallGraph *graph, Str name) {
 }
 
 Function *call_graph_any_pointer(Task *task, CallGraph *graph) {
-    if (!graph->any_pointer)
+    if (!graph->any_pointer) {
         graph->any_pointer = call_graph_add_node(task, graph, NODE_POINTER, "(indirect call)");
+        graph->any_pointer->flags = CALLS_ANY_POINTER;
+    }
     return graph->any_pointer;
 }
 

@@ -51,7 +51,7 @@ enum {
     IS_UNREADABLE = 1 << 9,
     IS_UNDEFINED = 1 << 10,
     HAS_UNKNOWN_FRAME = 1 << 11,
-    HAS_NO_TARGET = 1 << 12, // A pointer that no function of the link can be behind.
+    CALLS_ANY_POINTER = 1 << 12, // Only CallGraph.any_pointer has this of its own.
 };
 
 typedef struct Function {

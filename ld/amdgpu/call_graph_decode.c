@@ -23,17 +23,18 @@ enum {
 // A CodeAddress after resolution.
 typedef struct {
     enum { TO_NOTHING, TO_PLACE, TO_SYMBOL, TO_POINTER } kind;
-    uint32_t symbol; // With TO_SYMBOL: one of the referring file that is in no section of an input.
+    uint32_t
+        symbol; // With TO_SYMBOL: one of the referring file that has no place yet, or none at all.
     CodePlace place;
     bool is_by_name; // Through a global symbol.
 } Destination;
 
 typedef struct {
     Function *caller;
-    uint8_t kind;    // As in Destination,
-    uint32_t symbol; // and likewise.
-    NodeKey callee;  // With TO_PLACE.
+    NodeKey callee; // With TO_PLACE.
     CallSite site;
+    uint32_t symbol; // As in Destination,
+    uint8_t kind;    // and likewise.
     uint8_t link;
 } ResolvedCall;
 
@@ -96,7 +97,7 @@ static Destination resolve(Task *task, const Decoder *decoder, const RelocRange 
     else if (referent.is_section || !is_taken || address.offset ||
              reloc.row->form != AMDGPU_RELOC_PCREL)
         target.place.offset += (uint64_t)reloc.addend + (uint64_t)address.offset;
-    if (section_is_input(referent.section) && !(referent.global && symbol_is_late(referent.global)))
+    if (referent.section && !(referent.global && symbol_is_late(referent.global)))
         return target;
     return (Destination){target.kind == TO_PLACE ? TO_SYMBOL : TO_POINTER, reloc.symbol};
 }
@@ -250,22 +251,21 @@ static void decode_function(Task *task, const Decoder *decoder, Workspace *works
         return;
     bool counts_stack = !function->is_kernel || function->sets_up_stack;
     bool is_joined = call_graph_index(decoder->graph, section)->is_joined;
+    VEC_RESERVE(task, workspace->calls, scan->calls.count);
     VEC_EACH (call, scan->calls) {
         Destination target = call->is_indirect
                                  ? (Destination){TO_POINTER}
                                  : resolve(task, decoder, &relocs, call->target, false);
-        ResolvedCall resolved = {function, (uint8_t)target.kind, target.symbol, .link = call->link};
-        if (target.kind == TO_PLACE)
-            resolved.callee = call_graph_locate(decoder->graph, target.place);
-        resolved.site = (CallSite){counts_stack ? call->stack : 0,
-                                   is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
-        VEC_PUSH(task, workspace->calls, resolved);
+        CallSite site = {counts_stack ? call->stack : 0,
+                         is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
+        workspace->calls.items[workspace->calls.count++] = (ResolvedCall){
+            function, {target.place}, site, target.symbol, (uint8_t)target.kind, call->link};
     }
 }
 
 // Most functions are small, and lie all over the inputs, so the time goes into waiting for memory.
 static void prefetch_jobs(const Decoding *jobs, size_t count) {
-    enum { AHEAD = 2, MOST_BYTES = 768 };
+    enum { AHEAD = 2, MOST_BYTES = 768, MOST_RELOCS = 64 };
     if (count <= 2 * AHEAD)
         return;
     prefetch(jobs[2 * AHEAD].function->place.section);
@@ -273,6 +273,9 @@ static void prefetch_jobs(const Decoding *jobs, size_t count) {
     const Section *section = function->place.section;
     const char *bytes = section->bytes_if_loaded;
     prefetch(section->relocs);
+    const Section *next = jobs[1].function->place.section;
+    if (next->reloc_count && next->reloc_count <= MOST_RELOCS)
+        prefetch_targets(next, 0);
     for (uint64_t at = function->place.offset;
          bytes && at < function->end && at - function->place.offset < MOST_BYTES; at += CACHE_LINE)
         prefetch(bytes + at);
@@ -291,6 +294,10 @@ static void decode_batch(Task *task, void *arg, size_t batch) {
         prefetch_jobs(&jobs[i], end - i);
         decode_function(task, decoder, workspace, &jobs[i]);
     }
+    // In a loop of their own, the cache misses of these look-ups overlap.
+    VEC_EACH (call, workspace->calls)
+        if (call->kind == TO_PLACE)
+            call->callee = call_graph_locate(decoder->graph, call->callee.place);
 }
 
 void decoder_request(Task *task, Decoder *decoder, Function *function, unsigned link) {
@@ -355,6 +362,7 @@ static Decoder *start_decoder(Task *task, const Link *link) {
         if (file->kind == FILE_OBJECT)
             function_count += graph->indexes[file->ordinal].first_start[file->section_count];
     }
+    VEC_RESERVE(task, decoder->jobs, function_count);
     decoder->cache = scan_cache_new(task, function_count);
     decoder->workspaces = NEW_ARRAY(task, Workspace, MAX_BATCHES);
     return decoder;

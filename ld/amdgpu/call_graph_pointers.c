@@ -124,14 +124,11 @@ static void connect_pointers(Task *task, CallGraph *graph, const FunctionVec *un
     Function *any = graph->any_pointer;
     if (!any)
         return;
-    size_t call_count = graph->calls.count;
     call_graph_add_call(task, graph, any, untyped, (CallSite){0});
     call_graph_add_call(task, graph, any, constructors, (CallSite){0});
     for (size_t i = 0; i < count; i++)
         if (graph->functions.items[i]->is_typed && graph->functions.items[i]->kind != NODE_TYPE)
             call_graph_add_call(task, graph, any, graph->functions.items[i], (CallSite){0});
-    if (graph->calls.count == call_count)
-        any->flags |= HAS_NO_TARGET;
 }
 
 static bool has_indirect_calls(const Gpu *gpu) {

@@ -85,15 +85,14 @@ static bool is_by_gcc(Task *task, const InputFile *file) {
 // Clang marks the stack as dynamic if a callee is external, weak, indirect or perhaps recursive.
 // Hand-written code has no such mark, so a reference to another object's code counts too.
 static void mark_guessed(Task *task, Kernel *kernels, size_t count) {
-    bool are_all_marked = true, is_any_marked = false;
+    bool are_all_marked = true;
     for (size_t i = 0; i < count; i++) {
         kernels[i].is_guessed = kernels[i].was_dynamic =
             descriptor_get(kernel_descriptor(&kernels[i]), KD_DYNAMIC_STACK);
         are_all_marked &= kernels[i].is_guessed;
-        is_any_marked |= kernels[i].is_guessed;
     }
     bool calls_out = !are_all_marked && refers_to_foreign_code(task, kernels->file);
-    bool by_gcc = (calls_out || is_any_marked) && is_by_gcc(task, kernels->file);
+    bool by_gcc = calls_out && is_by_gcc(task, kernels->file);
     for (size_t i = 0; i < count; i++) {
         kernels[i].is_guessed |= calls_out;
         kernels[i].is_by_gcc = by_gcc;

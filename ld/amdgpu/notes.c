@@ -86,48 +86,52 @@ static void encode_figure(Encoder *encoder, Figure figure, uint64_t value) {
         msgpack_pack_false(&encoder->packer);
 }
 
-static Str rewrite_entry(Task *task, const Entry *entry, const uint64_t *figures) {
-    Cursor cursor = entry->place;
+// Returns the entry's own bytes if no figure differs.
+static Str rewrite_entry(Task *task, const KeptEntry *entry) {
+    const uint64_t *figures = entry->kernel->figures;
+    Cursor cursor = entry->kernel->entry;
     uint32_t count = cursor_map(task, &cursor);
     bool adds_key = figures[FIGURE_DYNAMIC_STACK] && !entry->states_dynamic_stack;
+    bool is_changed = adds_key;
     Encoder encoder;
     encoder_start(task, &encoder);
     VEC_RESERVE(task, encoder.bytes, cursor.end - cursor.at + 64);
     msgpack_pack_map(&encoder.packer, count + adds_key);
+    size_t copied = cursor.at;
     for (; count; count--) {
-        size_t start = cursor.at;
         Figure figure = figure_of(cursor_key(task, &cursor));
-        encoder_add_raw(&encoder, cursor_since(&cursor, start));
-        Str value = cursor_value(task, &cursor);
-        if (figure < FIGURE_COUNT && figures[figure] != entry->figures[figure])
+        Cursor value = cursor;
+        if (figure >= FIGURE_WORKGROUP_SIZE) { // No pass changes these.
+            cursor_value(task, &cursor);
+        } else if (cursor_number(task, &cursor) != figures[figure]) {
+            encoder_add_raw(&encoder, cursor_since(&value, copied));
             encode_figure(&encoder, figure, figures[figure]);
-        else
-            encoder_add_raw(&encoder, value);
+            copied = cursor.at;
+            is_changed = true;
+        }
     }
+    encoder_add_raw(&encoder, cursor_since(&cursor, copied));
     if (adds_key) {
         encoder_add_string(&encoder, figure_keys[FIGURE_DYNAMIC_STACK]);
         encode_figure(&encoder, FIGURE_DYNAMIC_STACK, true);
     }
-    return buffer_str(&encoder.bytes);
+    return is_changed ? buffer_str(&encoder.bytes) : entry->bytes;
 }
 
 void notes_update(Task *task, FileNotes *notes) {
-    VEC_EACH (kept, notes->entries) {
-        if (!kept->kernel || !kept->kernel->is_edited)
-            continue;
-        Cursor cursor = kept->kernel->entry;
-        Entry entry = read_entry(task, &cursor);
-        if (memcmp(kept->kernel->figures, entry.figures, sizeof entry.figures) != 0) {
-            kept->bytes = rewrite_entry(task, &entry, kept->kernel->figures);
-            notes->is_changed = true;
-        }
+    VEC_EACH (entry, notes->entries) {
+        Str bytes =
+            entry->kernel && entry->kernel->is_edited ? rewrite_entry(task, entry) : entry->bytes;
+        notes->is_changed |= bytes.data != entry->bytes.data;
+        entry->bytes = bytes;
     }
 }
 
 static void keep_entry(Task *task, FileNotes *notes, const Entry *entry, Kernel *kernel) {
     if (kernel)
         kernel_take_entry(kernel, entry);
-    VEC_PUSH(task, notes->entries, (KeptEntry){cursor_rest(&entry->place), kernel});
+    VEC_PUSH(task, notes->entries,
+             (KeptEntry){cursor_rest(&entry->place), kernel, entry->states_dynamic_stack});
 }
 
 static void warn_of_no_descriptor(Task *task, const Link *link, const Entry *entry) {

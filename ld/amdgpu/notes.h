@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Str bytes;
     const Kernel *kernel; // Null if its descriptor is not known.
+    bool states_dynamic_stack;
 } KeptEntry;
 
 // What one object's notes hold.
