@@ -181,5 +181,6 @@ static inline NeedSource kernel_source(const Kernel *kernel) {
 }
 
 static inline bool config_reports_kernels(const Config *config) {
-    return config->print_kernels || config->kernel_report || config->call_graph;
+    return config->print_kernels || config->kernel_report || config->call_graph ||
+           config->baseline || config->keep_kernels;
 }

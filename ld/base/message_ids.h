@@ -21,6 +21,7 @@ typedef enum {
       "A member of an archive is neither an object nor bitcode") \
     X(BAD_ARCHIVE, "bad-archive", ERROR, "An archive is damaged") \
     X(BAD_ASSEMBLY, "bad-assembly", ASSEMBLER, "The source has an error") \
+    X(BAD_BASELINE, "bad-baseline", ERROR, "A baseline is not a kernel report") \
     X(BAD_BUNDLE, "bad-bundle", ERROR, "An offload bundle is damaged, or of an unknown version") \
     X(BAD_COMPRESSION, "bad-compression", ERROR, \
       "A compressed section is damaged, or has an unknown method") \
@@ -40,6 +41,8 @@ typedef enum {
     X(BAD_TEXT, "bad-text", ERROR, "A text input is not UTF-8") \
     X(BARRIER_OVERFLOW, "barrier-overflow", ERROR, \
       "A kernel needs more named barriers than the processor has") \
+    X(BASELINE, "baseline", TEXT, "The text of --baseline") \
+    X(BASELINE_UNMATCHED, "baseline-unmatched", WARNING, "No kernel has a match in the baseline") \
     X(BUDGET_EXCEEDED, "budget-exceeded", WARNING, \
       "amdgpu-inspect --check: a kernel's callees need more than its descriptor grants") \
     X(BUNDLE_TARGET, "bundle-target", WARNING, \
@@ -89,6 +92,7 @@ typedef enum {
       "Inputs are for different processors, features or ABIs") \
     X(INTERNAL_ERROR, "internal-error", ERROR, "The linker has broken a rule of its own") \
     X(KEEP_UNIQUE, "keep-unique", WARNING, "--keep-unique names no symbol") \
+    X(KERNEL_REGRESSION, "kernel-regression", ERROR, "A kernel is worse than in the baseline") \
     X(KERNEL_REPORT, "kernel-report", TEXT, "The text of --kernel-report") \
     X(LDS_OVERFLOW, "lds-overflow", ERROR, "A kernel needs more LDS than the processor has") \
     X(LINKED_INPUT, "linked-input", ADVICE, \
@@ -128,6 +132,7 @@ typedef enum {
     X(NO_BITCODE, "no-bitcode", WARNING, "An LTO option has no bitcode to work on") \
     X(NO_DEBUG_INDEX, "no-debug-index", ADVICE, \
       "An index for debuggers was asked for, and is left out") \
+    X(NO_DEVICE_CODE, "no-device-code", WARNING, "An inspected file has no kernels to show") \
     X(NO_ENTRY, "no-entry", WARNING, "The entry symbol is not defined") \
     X(NO_INPUT, "no-input", ERROR, "There is no input file") \
     X(NO_METADATA, "no-metadata", ADVICE, \

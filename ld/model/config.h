@@ -181,7 +181,8 @@ typedef struct {
     bool time_trace;
     const char *time_trace_file; // Null: the output's name with ".time-trace".
     bool print_kernels;
-    const char *kernel_report, *call_graph;
+    const char *kernel_report, *call_graph, *baseline;
+    bool keep_kernels; // amdgpu_ld_keep_kernels was called.
 
     unsigned threads; // 0 is one.
     bool always_parallel, always_defer_code;

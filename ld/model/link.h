@@ -1,6 +1,7 @@
 // Everything that a link knows, in fields grouped by the pass that sets them.
 #pragma once
 
+#include "amdgpu-ld/kernels.h"
 #include "base/diag.h"
 #include "base/outfile.h"
 #include "base/parallel.h"
@@ -74,6 +75,8 @@ typedef struct {
     BufferVec blocks;
     bool makes_folders; // Those on its path that are missing.
 } Report;
+
+typedef VEC(const amdgpu_ld_code_object *) ObjectFiguresVec;
 
 struct Link {
     Config *config;
@@ -157,6 +160,7 @@ struct Link {
     Buffer part_hashes; // What a computed build id is the hash of.
 
     VEC(Report) reports;
+    ObjectFiguresVec code_objects; // For amdgpu_ld_code_objects.
 };
 
 // The addresses that the ELF and program headers take up. A flat image has neither.

@@ -216,13 +216,3 @@ unsigned processor_waves_by_vgprs(const Processor *processor, unsigned wave_size
     uint64_t steps = granules(vgprs, design->vgpr_step / wave_scale(processor, wave_size));
     return (unsigned)min_u64(design->max_waves, design->simd_vgprs / design->vgpr_step / steps);
 }
-
-unsigned processor_waves_by_sgprs(const Processor *processor, uint64_t sgprs) {
-    const Design *design = processor->design;
-    if (design->generation >= GFX10) // Every wave has a full set.
-        return design->max_waves;
-    uint64_t waves = design->generation >= GFX8
-                         ? 800 / max_u64(sgprs, 1)
-                         : 512 / SGPR_GRANULE / granules(sgprs, SGPR_GRANULE);
-    return (unsigned)min_u64(design->max_waves, waves);
-}

@@ -107,4 +107,3 @@ unsigned processor_vgpr_granule(const Processor *processor, unsigned wave_size);
 
 // How many waves fit on a SIMD, by that resource alone.
 unsigned processor_waves_by_vgprs(const Processor *processor, unsigned wave_size, uint64_t vgprs);
-unsigned processor_waves_by_sgprs(const Processor *processor, uint64_t sgprs);
