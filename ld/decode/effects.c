@@ -38,8 +38,11 @@ bool scan_constant(const Scanner *scanner, const Instruction *instruction, const
                    int32_t *constant) {
     const Scan *scan = &scanner->scan;
     int code = operand->first;
-    if (operand->file != FILE_NONE)
-        return false;
+    if (operand->file != FILE_NONE) {
+        *constant = scan->constant.value;
+        return operand->file == FILE_SGPR && operand->count == 1 && scan->at &&
+               scan->constant.at == scan->at && scan->constant.sgpr == operand->first;
+    }
     if (code >= CODE_LITERAL_64 && instruction->literal_at < instruction->size) {
         uint32_t at = scan->at + instruction->literal_at;
         *constant = (int32_t)load32(scan->function->code.data + scan->function->entry + at);
@@ -102,6 +105,9 @@ static void set_sgpr(Scanner *scanner, uint32_t number, Value value) {
             stack->highest_pointer = value.offset;
     } else if (number == STACK_POINTER) {
         stack->is_pointer_lost |= stack->is_pointer_set;
+    } else if (value.kind == VALUE_STACK && number != FRAME_POINTER) {
+        // Only such a copy gets a constant added by way of an SGPR, so moves matter from now on.
+        scanner->scan.skim.stopping_roles |= 1u << ROLE_MOVE | 1u << ROLE_MOVE_IMMEDIATE;
     }
     set_place(scanner, place_of(number, 0), value);
 }
@@ -158,9 +164,14 @@ static Value add_constant(Value value, uint32_t constant) {
 }
 
 // A constant in a kernel's s32 is where its callees' stack begins.
-static Value value_of_constant(const Scanner *scanner, const Registers *to, int32_t constant) {
-    bool sets_stack = scanner->scan.function->is_kernel && to->first == STACK_POINTER;
-    return sets_stack ? (Value){VALUE_STACK, .offset = constant} : (Value){0};
+static void move_constant(Scanner *scanner, const Instruction *instruction, int32_t constant) {
+    Scan *scan = &scanner->scan;
+    const Registers *to = &instruction->operands[0];
+    bool sets_stack = scan->function->is_kernel && to->first == STACK_POINTER;
+    scan_write(scanner, to, sets_stack ? (Value){VALUE_STACK, .offset = constant} : (Value){0});
+    scan->constant.at = scan->at + instruction->size;
+    scan->constant.sgpr = to->first;
+    scan->constant.value = constant;
 }
 
 static void apply_move(Scanner *scanner, const Instruction *instruction) {
@@ -168,7 +179,7 @@ static void apply_move(Scanner *scanner, const Instruction *instruction) {
     int32_t constant;
     if (to->file != FILE_SGPR || from->file != FILE_SGPR) {
         if (scan_constant(scanner, instruction, from, &constant))
-            scan_write(scanner, to, value_of_constant(scanner, to, constant));
+            move_constant(scanner, instruction, constant);
         else
             apply_unknown(scanner, instruction, 0);
         return;
@@ -283,7 +294,7 @@ static bool apply_known(Scanner *scanner, const Instruction *instruction) {
         apply_move(scanner, instruction);
         return true;
     case ROLE_MOVE_IMMEDIATE:
-        scan_write(scanner, to, value_of_constant(scanner, to, instruction->immediate));
+        move_constant(scanner, instruction, instruction->immediate);
         return true;
     case ROLE_ADD:
     case ROLE_ADD_IMMEDIATE:

@@ -42,6 +42,11 @@ typedef struct {
     Skim skim;   // It watches each register that has a fact.
     uint32_t indexed[FILE_NONE + 1];
     StackUse stack;
+    // Unoptimised code puts a stack offset into an SGPR, and adds it with the next instruction.
+    struct {
+        uint32_t at, sgpr; // Of that next instruction, or 0.
+        int32_t value;
+    } constant;
     FunctionNeeds needs;
 } Scan;
 

@@ -25,7 +25,7 @@ typedef VEC(Value) ValueVec;
 
 // A holder is a register or a stack slot.
 enum { HOLDER_SGPR = 0, HOLDER_AGPR = 256, HOLDER_VGPR = 512, HOLDER_SLOT = 2048, LANE_BITS = 6 };
-enum { STACK_POINTER = 32, MAX_FACTS = 160 };
+enum { STACK_POINTER = 32, FRAME_POINTER = 33, MAX_FACTS = 160 };
 
 typedef struct {
     uint32_t place; // The holder, and below it the lane.

@@ -312,6 +312,7 @@ static void walk_from(Scanner *scanner, uint32_t at) {
     Scan *scan = &scanner->scan;
     const Str code = str_skip(scan->function->code, scan->function->entry);
     scan_watch(scanner);
+    scan->constant.at = 0;
     Instruction instruction;
     for (uint32_t limit = at;;) {
         if (at >= limit)
