@@ -52,7 +52,7 @@ target_link_libraries(amdgpu-ld-base PUBLIC amdgpu-ld-base-objects ${command_lib
 
 # A folder includes only from those before it.
 add_layer(amdgpu-ld-objects decode container script model explain input symbols sections amdgpu
-    synthetic scan layout output driver)
+    synthetic scan layout output driver inspect)
 
 # For the commands, and for tests that reach inside.
 add_library(amdgpu-ld-internal STATIC)
@@ -95,6 +95,7 @@ if(NOT WIN32)
 endif()
 
 add_subdirectory(as)
+add_subdirectory(inspect/command)
 
 # The library for the wheel, which looks beside itself for libelf, and has libelf look there too.
 add_library(amdgpu-ld-python MODULE EXCLUDE_FROM_ALL ${library_objects})

@@ -34,7 +34,7 @@ ${name} - ${summary}
 .B ${name}
 ${usage}
 .SH OPTIONS${body}${idle}.SH EXIT STATUS
-0 on success. After an error it is 1, and an existing output file is left as it was.
+0 on success. After an error or a failed check it is 1, and an existing output file is left as it was.
 .SH SEE ALSO
 The manual is installed in
 .IR share/doc/amdgpu-ld .

@@ -221,6 +221,7 @@ static void check_conflicts(Task *task, const Config *config) {
         {config->relocatable && config->print_kernels, "-r", "--print-kernels"},
         {config->relocatable && config->kernel_report, "-r", "--kernel-report"},
         {config->relocatable && config->call_graph, "-r", "--call-graph"},
+        {config->relocatable && config->baseline, "-r", "--baseline"},
         {config->relocatable && config->hip_host_output, "-r", "--oformat=hip-host"},
         {config->offload_archs.count && config->mcpu, "--offload-arch", "--mcpu"},
         {config->offload_archs.count && config->binary_output, "--offload-arch",

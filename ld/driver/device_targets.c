@@ -6,6 +6,7 @@
 // all of them succeed. Messages are put in the order of the targets afterwards.
 #include "driver/device.h"
 
+#include "amdgpu/report.h"
 #include "container/format.h"
 #include "driver/passes.h"
 #include "input/route.h"
@@ -17,6 +18,7 @@ typedef struct {
     bool succeeded, needs_lto, is_finished;
     Message *messages;
     VEC(Report) reports;
+    const ObjectFigures *figures; // Null unless the caller asked for them.
 } Outcome;
 
 typedef struct {
@@ -119,6 +121,8 @@ static void collect(Task *task, const Lane *lane, Outcome *outcome, bool must_co
     if (!lane->succeeded || link->is_finished)
         return;
     image->bytes = keep(task, (Str){link->image, link->layout.file_size}, must_copy);
+    VEC_EACH (figures, link->code_objects)
+        outcome->figures = report_copy(task, *figures);
     VEC_EACH (each, link->reports) {
         Report report = *each;
         report.path = arena_copy(task, str_of(each->path));
@@ -202,6 +206,8 @@ void link_targets(Task *task, Link *link) {
             next = message->next;
             diag_append(task, message);
         }
+        if (outcome->figures)
+            VEC_PUSH(task, link->code_objects, outcome->figures);
         succeeded &= outcome->succeeded;
         link->needs_lto |= outcome->needs_lto;
         link->is_finished |= outcome->is_finished;

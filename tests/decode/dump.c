@@ -6,7 +6,6 @@
 #include "base/strmap.h"
 #include "decode/function.h"
 #include "decode/instruction.h"
-#include "target/elf.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,0 +1,2 @@
+add_executable(inspect-library library.c)
+target_link_libraries(inspect-library PRIVATE amdgpu-ld-shared)
