@@ -5,7 +5,7 @@ enum { HELP_COLUMN = 30, HELP_WIDTH = 100 };
 
 // Adds a word, first breaking the line if it would not fit.
 static void add_wrapped(Task *task, Buffer *out, size_t indent, Str word) {
-    const char *line = memrchr(out->items, '\n', out->count);
+    const char *line = str_find_last(buffer_str(out), '\n');
     size_t column = (size_t)(out->items + out->count - line) - 1;
     if (column > indent && column + 1 + word.size > HELP_WIDTH) {
         VEC_PUSH(task, *out, '\n');
