@@ -8,10 +8,11 @@
 
 #include "base/glob_index.h"
 
-// Section patterns, in the order of the script.
+// The different section patterns, in the order in which the script first has them.
 typedef struct {
     GlobIndex names;
-    IndexVec matches; // By name: its index in Layout.matches.
+    VEC(IndexVec *) matches; // By name: those that have it, as indices into Layout.matches.
+    StrMap by_text;          // The same lists.
 } Patterns;
 
 // The rules with one file pattern.
@@ -82,12 +83,16 @@ static uint32_t first_match(const Matcher *matcher, const Section *section, bool
     uint32_t first = GLOB_NO_MATCH;
     VEC_EACH (group, rules_of(matcher, section->file)->groups) {
         const Patterns *patterns = to_keep ? &(*group)->kept : &(*group)->all;
-        uint32_t at = glob_index_find(&patterns->names, name);
-        while (at != GLOB_NO_MATCH &&
-               !accepts(matcher, patterns->matches.items[at], section, to_keep))
-            at = glob_index_find_in(&patterns->names, name, at + 1, GLOB_NO_MATCH);
-        if (at != GLOB_NO_MATCH)
-            first = (uint32_t)min_u64(first, patterns->matches.items[at]);
+        for (uint32_t at = 0;
+             at < patterns->matches.count && patterns->matches.items[at]->items[0] < first; at++) {
+            at = glob_index_find_in(&patterns->names, name, at, GLOB_NO_MATCH);
+            if (at == GLOB_NO_MATCH)
+                break;
+            const IndexVec *matches = patterns->matches.items[at];
+            for (size_t i = 0; i < matches->count && matches->items[i] < first; i++)
+                if (accepts(matcher, matches->items[i], section, to_keep))
+                    first = matches->items[i];
+        }
     }
     return first;
 }
@@ -161,8 +166,12 @@ static void apply_discard(Task *task, void *arg, Section *section) {
 
 static void add_patterns(Task *task, Patterns *patterns, const Match *match, uint32_t index) {
     VEC_EACH (name, match->pattern->names) {
-        VEC_PUSH(task, patterns->names.globs, *name);
-        VEC_PUSH(task, patterns->matches, index);
+        void **matches = strmap_slot(task, &patterns->by_text, str_of(name->pattern));
+        if (!*matches) {
+            VEC_PUSH(task, patterns->names.globs, *name);
+            VEC_PUSH(task, patterns->matches, *matches = NEW(task, IndexVec));
+        }
+        VEC_PUSH(task, *(IndexVec *)*matches, index);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     Link *link;
     VEC(const Command *) assignments; // All those to symbols, in order.
     StrMap unused_provides;           // By name: an ExprVec.
+    StrMap assigned;                  // The names that an earlier assignment is sure to define.
     ExprVec pending;                  // Expressions whose names are wanted.
     size_t done;                      // Of `pending`.
     ExprVec stack;                    // Of the walk over one expression.
@@ -78,23 +79,30 @@ static void add_wrap(Task *task, Link *link, const char *name) {
     symbol_mark(wrapper, SYMBOL_WRAPPED);
 }
 
-static void collect(ScriptWalk *walk, const CommandVec *commands);
+static void collect(ScriptWalk *walk, const CommandVec *commands, bool may_be_left_out);
 
 static void collect_output(ScriptWalk *walk, const OutputSpec *spec) {
     const Expr *parts[] = {spec->address,  spec->load_address, spec->align,
                            spec->subalign, spec->fill,         spec->type};
     for (size_t i = 0; i < COUNT(parts); i++)
         VEC_PUSH(walk->task, walk->pending, parts[i]);
-    collect(walk, &spec->commands);
+    collect(walk, &spec->commands,
+            spec->constraint != ONLY_ALWAYS || text_equal(spec->name, "/DISCARD/") ||
+                walk->link->script.overwrites.count);
 }
 
-static void collect(ScriptWalk *walk, const CommandVec *commands) {
+static void collect(ScriptWalk *walk, const CommandVec *commands, bool may_be_left_out) {
     Task *task = walk->task;
     VEC_EACH (command, *commands) {
         if (command->kind == COMMAND_OUTPUT)
             collect_output(walk, command->output);
-        if (command->kind == COMMAND_ASSIGN && command->name)
+        if (command->kind == COMMAND_ASSIGN && command->name) {
+            void **assigned = strmap_slot(task, &walk->assigned, str_of(command->name));
+            if (*assigned && command->provide)
+                continue;
+            *assigned = may_be_left_out ? *assigned : walk;
             VEC_PUSH(task, walk->assignments, command);
+        }
         ExprVec *list = &walk->pending;
         if (command->provide) {
             void **slot = strmap_slot(task, &walk->unused_provides, str_of(command->name));
@@ -109,7 +117,7 @@ static bool lacks_definition(Task *task, Link *link, const char *name) {
            !symbol_is_defined(symbol_table_find(&link->symbols, str_of(name)));
 }
 
-// Which of a name's PROVIDEs holds is not known before sections are matched, so all of them count.
+// A name may have PROVIDEs in sections that could be left out. Until that is known, all count.
 static void use_provides(ScriptWalk *walk, const char *name) {
     ExprVec *values = strmap_get(&walk->unused_provides, str_of(name));
     if (!values || !lacks_definition(walk->task, walk->link, name))
@@ -136,7 +144,7 @@ static void add_references(ScriptWalk *walk, const Expr *root) {
 
 static void collect_script(ScriptWalk *walk) {
     const Script *script = &walk->link->script;
-    collect(walk, &script->commands);
+    collect(walk, &script->commands, false);
     VEC_EACH (spec, script->overwrites)
         collect_output(walk, *spec);
     VEC_EACH (region, script->regions) {
