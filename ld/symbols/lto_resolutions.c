@@ -84,7 +84,8 @@ static bool is_descriptor_wanted(Task *task, const Decisions *decisions, const S
     Str name = str_of(descriptor_name(task, symbol));
     const Symbol *real = symbol_table_find(&decisions->link->symbols, name);
     const Symbol *copy = symbol_table_find(&decisions->trial->symbols, name);
-    return (real && real->kind == SYMBOL_UNDEFINED) || symbol_has(copy, SYMBOL_LISTED) ||
+    return (real && real->kind == SYMBOL_UNDEFINED) ||
+           (symbol_has(copy, SYMBOL_LISTED) && !symbol_becomes_local(symbol)) ||
            (symbol_has(copy, SYMBOL_VERSIONED) && copy->version != VER_NDX_LOCAL);
 }
 
@@ -100,13 +101,13 @@ static Resolution resolve_winner(Task *task, const Decisions *decisions, Symbol 
     if (copy->version == VER_NDX_LOCAL && symbol->file->archive && config->excluded_libs.count)
         precedence_restrict(symbol, STV_HIDDEN);
     export_symbol(decisions->trial, copy);
-    bool is_named =
-        is_root || symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
-        symbol_has(copy, SYMBOL_LISTED) || is_descriptor_wanted(task, decisions, symbol) ||
-        (decisions->cxx_names.count &&
-         strmap_get(&decisions->cxx_names, str_of(demangle(task, symbol->name))));
-    return (Resolution){is_named ? PREVAILS_KEPT : PREVAILS_IN_BITCODE,
-                        .is_exported = symbol_has(copy, SYMBOL_EXPORTED)};
+    bool is_exported = symbol_has(copy, SYMBOL_EXPORTED);
+    bool is_named = is_root || symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
+                    (is_exported && symbol_has(copy, SYMBOL_LISTED)) ||
+                    is_descriptor_wanted(task, decisions, symbol) ||
+                    (decisions->cxx_names.count &&
+                     strmap_get(&decisions->cxx_names, str_of(demangle(task, symbol->name))));
+    return (Resolution){is_named ? PREVAILS_KEPT : PREVAILS_IN_BITCODE, .is_exported = is_exported};
 }
 
 static ResolutionKind find_winner(Task *task, Decisions *decisions, const InputFile *file,
