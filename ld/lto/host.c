@@ -21,6 +21,10 @@
 
 static const char worker_program[] = "amdgpu-ld-lto";
 
+// The options whose value is a file that LLVM writes. Each target needs a file of its own.
+static const char *const output_options[] = {
+    "obj-path=", "opt-remarks-filename=", "stats-file=", "time-trace="};
+
 typedef struct LtoSession {
     pid_t worker; // 0 when none is running.
     int channel;
@@ -125,6 +129,16 @@ static Frame ask(Task *task, LtoSession *session, FrameKind request, Str bytes) 
     report_lost_worker(task, session, has_failed);
 }
 
+static const char *option_for_target(Task *task, const Config *config, const char *option) {
+    for (size_t i = 0; i < COUNT(output_options); i++) {
+        const char *path = text_after(option, output_options[i]);
+        if (path)
+            return text_printf(task, "%s%s", output_options[i],
+                               path_for_target(task, config, path));
+    }
+    return option;
+}
+
 static void tell_settings(Task *task, const Link *link, LtoSession *session,
                           const InputFile *first) {
     const Config *config = link->config;
@@ -132,14 +146,14 @@ static void tell_settings(Task *task, const Link *link, LtoSession *session,
     VEC_PUSH(task, options, text_printf(task, "jobs=%u", config->threads ? config->threads : 1));
     session->processor = lto_target_choose(task, link, first, &options);
     VEC_EACH (option, config->lto_options)
-        VEC_PUSH(task, options, *option);
+        VEC_PUSH(task, options, option_for_target(task, config, *option));
     VEC_EACH (option, options)
         tell(session, FRAME_OPTION, 0, str_of(*option));
     OutputKind kind = config->relocatable ? OUTPUT_RELOCATABLE
                       : config->shared    ? OUTPUT_SHARED
                       : config->pie       ? OUTPUT_PIE
                                           : OUTPUT_EXECUTABLE;
-    tell(session, FRAME_OUTPUT, kind, str_of(link->output_path));
+    tell(session, FRAME_OUTPUT, kind, str_of(path_for_target(task, config, link->output_path)));
 }
 
 // One LLVM must read every file, including the members that are not needed yet.
@@ -155,6 +169,9 @@ static Producer newest_producer(Task *task, const Link *link, const InputFile *f
 
 static void start_session(Task *task, Link *link, const InputFile *first) {
     const Config *config = link->config;
+    if (config->offload_target && bitcode_option(config, "thinlto-index-only"))
+        diag_fail(task, MSG_CONFLICTING_OPTIONS,
+                  "--thinlto-index-only and --offload-arch may not be used together");
     Producer newest = newest_producer(task, link, first);
     FoundLlvm llvm = lto_search(task, config, newest);
     LtoSession *session = link->lto_session = task_defer(task, end_session, sizeof *session);
@@ -193,6 +210,8 @@ static void read_file(Task *task, Link *link, InputFile *file) {
 
     // ThinLTO writes a module's index and intermediate files beside the file of this name.
     const char *name = file->name == file->path ? file->name : file_label(task, file);
+    if (bitcode_option(link->config, "save-temps"))
+        name = path_for_target(task, link->config, name);
     tell(session, FRAME_FILE_NAME, 0, str_of(name));
     session->subject = file;
     Str symbols = ask(task, session, FRAME_READ, file->bytes).bytes;

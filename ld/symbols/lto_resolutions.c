@@ -102,7 +102,8 @@ static Resolution resolve_winner(Task *task, const Decisions *decisions, Symbol 
         precedence_restrict(symbol, STV_HIDDEN);
     export_symbol(decisions->trial, copy);
     bool is_exported = symbol_has(copy, SYMBOL_EXPORTED);
-    bool is_named = is_root || symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
+    bool is_named = is_root ||
+                    symbol_has(symbol, SYMBOL_IN_OBJECT | SYMBOL_WRAPPED | SYMBOL_WANTS_EXPORT) ||
                     (is_exported && symbol_has(copy, SYMBOL_LISTED)) ||
                     is_descriptor_wanted(task, decisions, symbol) ||
                     (decisions->cxx_names.count &&
