@@ -1,7 +1,8 @@
 # Unit tests of the parsers, and of other parts that need little of the link itself.
 set(source ${PROJECT_SOURCE_DIR}/ld)
 file(GLOB script_sources CONFIGURE_DEPENDS ${source}/script/*.c)
-set(options_sources actions.c args.c help.c option_table.c options.c response.c)
+set(options_sources actions.c args.c help.c option_table.c options.c response.c
+    response_windows.c)
 list(TRANSFORM options_sources PREPEND ${source}/driver/)
 
 set(frozen_sources ${source}/symbols/frozen.c)
