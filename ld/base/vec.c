@@ -6,6 +6,14 @@
 void *vec_grow(Task *task, const void *items, size_t count, size_t *capacity, size_t more,
                size_t item_size) {
     size_t wanted = max_u64(count + more, max_u64(2 * *capacity, 4));
+    // The latest allocation can grow where it is, which leaves no dead copy behind.
+    size_t room = (uintptr_t)task->free_end - (uintptr_t)task->free_at;
+    if ((uintptr_t)items + *capacity * item_size == (uintptr_t)task->free_at &&
+        wanted - *capacity < room / item_size) {
+        task->free_at += (wanted - *capacity) * item_size;
+        *capacity = wanted;
+        return (void *)items;
+    }
     void *grown = arena_array(task, wanted, item_size, _Alignof(max_align_t));
     if (count)
         memcpy(grown, items, count * item_size);
