@@ -10,6 +10,7 @@
 #include "base/file.h"
 
 #include "base/diag.h"
+#include "base/parallel.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -231,8 +232,63 @@ void file_check_unchanged(Task *task) {
     }
 }
 
+static int compare_starts(const void *left, const void *right) {
+    return compare_u64((uintptr_t)((const Str *)left)->data, (uintptr_t)((const Str *)right)->data);
+}
+
+MappedRanges file_mapped_ranges(Task *task) {
+    enum { SMALLEST_PAGE = 4096 };
+    MappedRanges ranges = {0};
+    for (const Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
+        if (mapping->address)
+            VEC_PUSH(task, ranges,
+                     (Str){mapping->address, align_up(mapping->stamp.size, SMALLEST_PAGE)});
+    VEC_SORT(ranges, compare_starts);
+    size_t count = 0;
+    VEC_EACH (range, ranges) {
+        Str *last = count ? &ranges.items[count - 1] : NULL;
+        if (last && last->data + last->size == range->data)
+            last->size += range->size;
+        else
+            ranges.items[count++] = *range;
+    }
+    ranges.count = count;
+    return ranges;
+}
+
+static int compare_with_range(const void *key, const void *item) {
+    const Str *range = item;
+    return (uintptr_t)key - (uintptr_t)range->data < range->size
+               ? 0
+               : compare_u64((uintptr_t)key, (uintptr_t)range->data);
+}
+
+void file_let_go(const MappedRanges *mapped, Str bytes) {
+    if (mapped->count &&
+        bsearch(bytes.data, mapped->items, mapped->count, sizeof(Str), compare_with_range))
+        system_drop_pages(bytes.data, bytes.size);
+}
+
+static void drop_share(Task *task, void *arg, size_t item) {
+    (void)task;
+    const Str *share = (const Str *)arg + item;
+    system_drop_pages(share->data, share->size);
+}
+
+// Unmapping holds a lock of the whole process, but threads can drop the pages side by side first.
+static void drop_all_pages(Task *task) {
+    enum { SHARE = 4 << 20 };
+    MappedRanges ranges = file_mapped_ranges(task), shares = {0};
+    VEC_EACH (range, ranges)
+        for (size_t at = 0; at < range->size; at += SHARE)
+            VEC_PUSH(task, shares, (Str){range->data + at, min_u64(SHARE, range->size - at)});
+    parallel_for(task, shares.count, shares.count * SHARE / 16, drop_share, shares.items);
+}
+
 void file_release_all(Task *task) {
     file_check_unchanged(task);
+    if (task->job->pool)
+        drop_all_pages(task);
     for (Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
         unmap(mapping);
     task->job->mappings = NULL;

@@ -1,7 +1,7 @@
 // Reading input files, and working with paths.
 #pragma once
 
-#include "base/arena.h"
+#include "base/vec.h"
 #include "system/system.h"
 
 // Returns 0 or an errno value. The bytes last until job_clean_up. Pipes work too.
@@ -36,6 +36,12 @@ const char *file_find_changed(const Job *job);
 void file_check_unchanged(Task *task);
 // Checks the same and unmaps the files, so that an output can replace one of them.
 void file_release_all(Task *task);
+
+// Where the job's mapped files lie, in order of address, with neighbours joined.
+typedef VEC(Str) MappedRanges;
+MappedRanges file_mapped_ranges(Task *task);
+// If the bytes are mapped from a file, takes them out of memory until they are next read.
+void file_let_go(const MappedRanges *mapped, Str bytes);
 
 bool file_exists(const char *path);
 // A pipe cannot be read twice.

@@ -5,7 +5,7 @@
 // symbols' addresses are worked out once, into a small table for each file.
 #include "output/debug_relocs.h"
 
-enum { RECORDS_AHEAD = 64 };
+enum { BYTES_AHEAD = 1536 };
 
 // Entries of the table that are no addresses.
 static const uint64_t target_dropped = UINT64_MAX - 2;
@@ -46,54 +46,62 @@ void locate_debug_targets(Task *task, Link *link) {
         parallel_for(task, link->objects.count, link->section_count * 30, locate_in_file, link);
 }
 
+// The merged section that the last record named, and the piece in it.
+typedef struct {
+    const Section *section;
+    uint32_t symbol;
+    uint64_t address;
+    const Piece *piece;
+} LastPiece;
+
+// Turns an offset in a merged section into an address, or returns false if it has none.
+static inline bool find_piece(LastPiece *last, const InputFile *file, uint32_t symbol,
+                              uint64_t *value) {
+    if (!last->section || symbol != last->symbol) {
+        const Section *section = file_symbol_section(file, symbol);
+        *last = (LastPiece){section, symbol, section_address(section->parent, 0), section->pieces};
+    }
+    if (*value >= last->section->size)
+        return false;
+    // A table of string offsets names one piece after the other.
+    const Piece *piece = last->piece =
+        last->piece[1].offset == *value ? last->piece + 1 : section_piece_at(last->section, *value);
+    *value += last->address + piece->output_offset - piece->offset;
+    return piece->output_offset != PIECE_DEAD;
+}
+
 size_t debug_apply_relocs(const Link *link, const SectionRange *range, size_t index, char *to) {
     const InputFile *file = range->section->file;
-    const ElfReloc *records = section_raw_reloc(range->section, 0);
+    const ElfReloc *records = section_raw_reloc(range->section, 0), *record = records + index;
     const uint64_t *targets = file->debug_targets;
     const uint32_t target_count = file->first_global;
     const uint64_t start = range->start, size = range->end - start;
-    const Section *merged = NULL; // The last such target.
-    uint32_t merged_symbol = 0;
-    uint64_t merged_address = 0;
-    const Piece *piece = NULL;
+    LastPiece last = {0};
     OptionalNumber tombstone = {0};
-    for (size_t end = range->end_reloc; index < end; index++) {
-        prefetch(&records[min_u64(index + RECORDS_AHEAD, end)]);
-        ElfReloc record = records[index];
-        uint64_t field = record.r_offset - start, value = (uint64_t)record.r_addend;
-        unsigned bits =
-            32U * (record.r_type == R_AMDGPU_ABS32) + 64U * (record.r_type == R_AMDGPU_ABS64);
-        if (!bits || record.r_symbol >= target_count || !range_fits(field, bits / 8, size))
+    if (size < sizeof(uint64_t))
+        return index;
+    for (const ElfReloc *end = records + range->end_reloc; record < end; record++) {
+        prefetch((const void *)((uintptr_t)record + BYTES_AHEAD));
+        uint64_t field = record->r_offset - start, value = (uint64_t)record->r_addend;
+        uint32_t type = record->r_type, symbol = record->r_symbol;
+        if (symbol >= target_count || field > size - sizeof(uint32_t))
             break;
-        uint64_t target = targets[record.r_symbol], largest = UINT64_MAX >> (64 - bits);
+        uint64_t target = targets[symbol];
         if (target < target_dropped) {
             value += target;
-        } else if (target == target_merged) {
-            if (!merged || record.r_symbol != merged_symbol) {
-                merged_symbol = record.r_symbol;
-                merged = file_symbol_section(file, merged_symbol);
-                merged_address = section_address(merged->parent, 0);
-                piece = merged->pieces;
-            }
-            if (value >= merged->size)
-                break;
-            // A table of string offsets names one piece after the other.
-            piece = piece[1].offset == value ? piece + 1 : section_piece_at(merged, value);
-            if (piece->output_offset == PIECE_DEAD)
-                break;
-            value = merged_address + piece->output_offset + (value - piece->offset);
         } else if (target == target_dropped) {
             if (!tombstone.is_set)
                 tombstone = relocate_tombstone(link, range->section);
-            value = tombstone.value & largest;
-        } else {
+            value = type == R_AMDGPU_ABS32 ? (uint32_t)tombstone.value : tombstone.value;
+        } else if (target == target_other || !find_piece(&last, file, symbol, &value)) {
             break;
         }
-        if (value > largest)
+        if (type == R_AMDGPU_ABS32 && value <= UINT32_MAX)
+            store32(to + field, (uint32_t)value);
+        else if (type == R_AMDGPU_ABS64 && field <= size - sizeof(uint64_t))
+            store64(to + field, value);
+        else
             break;
-        // For a field of 32 bits both stores are the same, which saves a branch on the type.
-        store32(to + field, (uint32_t)value);
-        store32(to + field + (bits - 32) / 8, (uint32_t)(value >> (bits - 32)));
     }
-    return index;
+    return (size_t)(record - records);
 }

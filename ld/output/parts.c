@@ -13,10 +13,12 @@ void contents_add_bytes(Task *task, Contents *contents, uint64_t offset, Str byt
     }
 }
 
-// Ends the range after about PART_SIZE bytes, where no field is cut in two.
-static void end_range(SectionRange *range) {
+// Ends the range near the next multiple of PART_SIZE in the file, where no field is cut in two. The
+// section starts at `offset`.
+static void end_range(SectionRange *range, uint64_t offset) {
     const Section *section = range->section;
-    range->end = min_u64(range->start + PART_SIZE, section->size);
+    range->end =
+        min_u64(range->start + PART_SIZE - (offset + range->start) % PART_SIZE, section->size);
     uint32_t low = range->first_reloc, high = section->reloc_count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -65,10 +67,10 @@ static void add_section(Task *task, Contents *contents, const Section *section, 
     if (made || !section_has_bytes(section))
         return;
     SectionRange range = whole_range(section);
-    bool is_cut = section->size > 2 * PART_SIZE && section_has_ordered_relocs(section);
+    bool is_cut = section->size > PART_SIZE && section_has_ordered_relocs(section);
     do {
         if (is_cut)
-            end_range(&range);
+            end_range(&range, offset);
         VEC_PUSH(task, contents->parts,
                  (Part){offset + range.start, range.end - range.start, PART_RANGE, .range = range});
         range.start = range.end;
@@ -128,7 +130,7 @@ void contents_add_output(Task *task, Contents *contents, const OutputSection *ou
             add_fill(task, contents, output->fill, origin, done, start);
             count = output->fill ? 0
                                  : count_within(members, statement->members.count - first,
-                                                members[0]->offset + PART_SIZE);
+                                                members[0]->offset + PART_SIZE - start % PART_SIZE);
             if (count)
                 VEC_PUSH(task, contents->parts,
                          (Part){start, end_of(members[count - 1]) - members[0]->offset,

@@ -32,6 +32,8 @@ static const char *target_of(const Site *site) {
 static void report_misfit(const Site *site, amdgpu_reloc_status status, int64_t value) {
     Task *task = site->task;
     const amdgpu_reloc *row = site->reloc.row;
+    if (diag_is_full(task))
+        return;
     amdgpu_reloc_range range = amdgpu_reloc_range_of(row);
     __auto_type report = site->link->config->noinhibit_exec ? diag_warn : diag_error;
     if (status == AMDGPU_RELOC_MISALIGNED)

@@ -64,7 +64,7 @@ Buffer why_live_text(Task *task, const Link *link) {
     }
     GlobVec globs = {0};
     VEC_EACH (pattern, link->config->why_live)
-        VEC_PUSH(task, globs, glob_compile(*pattern));
+        VEC_PUSH(task, globs, script_option_glob(task, "--why-live", *pattern));
     GlobIndex index = glob_index_build(task, globs);
     const Symbol **roots = find_root_symbols(task, link);
     bool *is_shown = NEW_ARRAY(task, bool, link->section_count);

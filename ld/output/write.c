@@ -15,6 +15,7 @@ typedef struct {
     const Contents *contents;
     OutFile *file;
     IndexVec chunks;
+    uint64_t buffer_size;
     char *mapping; // Null if all chunks go through buffers.
 } Writer;
 
@@ -55,11 +56,7 @@ static Contents contents_of_file(Task *task, const Link *link) {
 // system must use small pages. So what lies past the last multiple waits for the next part.
 static void write_parts(Task *task, const Writer *writer, size_t first, size_t end) {
     const Part *parts = writer->contents->parts.items;
-    uint64_t room = 0;
-    for (size_t i = first; i < end; i++)
-        room = max_u64(room,
-                       min_u64(parts[i].offset - parts[first].offset, PART_SIZE) + parts[i].size);
-    char *buffer = arena_scratch(task, room);
+    char *buffer = arena_scratch(task, writer->buffer_size);
     uint64_t start = parts[first].offset; // Of the buffer in the file.
     for (size_t i = first; i < end; i++) {
         contents_render_part(task, writer->contents, i, buffer + (parts[i].offset - start));
@@ -107,6 +104,8 @@ static OutFile *write_file(Task *task, const Link *link, const Contents *content
     Writer writer = {contents,
                      outfile_create(task, link->output_path, size, !link->config->relocatable),
                      contents_chunks(task, contents)};
+    VEC_EACH (part, contents->parts)
+        writer.buffer_size = max_u64(writer.buffer_size, part->offset % PART_SIZE + part->size);
     reserve_parts(task, writer.file, contents, size);
     if (size >= LARGE_FILE && task->job->threads > MOST_THREADS_UNMAPPED)
         writer.mapping = outfile_map(writer.file);

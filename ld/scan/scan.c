@@ -73,13 +73,33 @@ static bool may_be_null(const Site *site) {
            site->referent.global->binding == STB_WEAK;
 }
 
+static const char *got_remedy(const Site *site) {
+    return site->section->flags & SHF_EXECINSTR
+               ? "load its address from the GOT with @gotpcrel32, as compilers do under -fPIC"
+               : "store its address in a 64-bit field of a writable section";
+}
+
 static void refuse_preemptible(const Site *site) {
-    if (site->referent.section)
-        refuse(site, "cannot be used against symbol", "the loader may replace its definition",
-               "make it hidden or protected, link with -Bsymbolic, or recompile with -fPIC");
-    else
+    const Symbol *global = site->referent.global;
+    if (!site->referent.section)
         refuse(site, "cannot be used against symbol", "its address is known only when it is loaded",
-               "define it in this link, or reach it through the GOT (recompile with -fPIC)");
+               text_printf(site->task, "link its definition in, or %s", got_remedy(site)));
+    else
+        refuse(site, "cannot be used against symbol", "the loader may replace its definition",
+               text_printf(site->task, "make it hidden or protected, %s, or %s",
+                           symbol_has(global, SYMBOL_LISTED) ? "take it out of the dynamic list"
+                                                             : "link with -Bsymbolic",
+                           got_remedy(site)));
+}
+
+// For an address in less than 64 bits. No HSA loader takes a file with fixed addresses.
+static const char *narrow_remedy(const Site *site) {
+    const char *remedy = got_remedy(site);
+    if (site->section->flags & SHF_EXECINSTR && !is_preemptible(site))
+        remedy = "compute its address with @rel32, as compilers do under -fPIC";
+    if (site->referent.kind == SYMBOL_SHARED || site->link->target.os_abi == ELFOSABI_AMDGPU_HSA)
+        return remedy;
+    return text_printf(site->task, "%s, or link a fixed-address executable", remedy);
 }
 
 static void scan_absolute(const Site *site) {
@@ -97,12 +117,12 @@ static void scan_absolute(const Site *site) {
     } else if (is_word) {
         refuse(site, "cannot be used against symbol",
                "the loader would have to write to a read-only section",
-               "recompile with -fPIC, make the section writable, or link with -z notext");
+               "make the section writable, as compilers do under -fPIC, or link with -z notext");
     } else {
         refuse(
             site, "cannot be used against symbol",
             "its address depends on the load address, and the loader completes only 64-bit words",
-            "use @rel32 or @gotpcrel32, or link a fixed-address executable");
+            narrow_remedy(site));
     }
 }
 
@@ -171,7 +191,7 @@ static void scan_section(Site *site) {
         if (form == AMDGPU_RELOC_NONE || !section_writes_byte(section, site->reloc.offset))
             continue;
         site->referent = referent_of(section->file, site->reloc.symbol);
-        if (!check_target(site))
+        if (!check_target(site) && !site->link->config->noinhibit_exec)
             continue;
         if (form == AMDGPU_RELOC_GOTREL)
             scan_through_got(site);

@@ -87,6 +87,8 @@ static const Section *dropped_home(const Missing *missing) {
 }
 
 static bool is_only_warning(const Link *link, const Missing *missing) {
+    if (link->config->noinhibit_exec)
+        return true;
     return !dropped_home(missing) && !missing->not_for_loader &&
            undefined_policy(link, missing->referent.global) == POLICY_WARN;
 }
@@ -107,10 +109,12 @@ static void note_references(Task *task, const Link *link, const Missing *missing
 
 static void report_dropped(Task *task, const Link *link, const Missing *missing) {
     const Section *home = dropped_home(missing), *user = missing->shown[0].section;
-    diag_error(task, MSG_DISCARDED_REFERENCE,
-               "relocation refers to a symbol in a discarded section: %s",
-               link_symbol_label(task, link, user->file,
-                                 section_raw_reloc(user, missing->shown[0].index)->r_symbol));
+    if (diag_is_full(task))
+        return;
+    (is_only_warning(link, missing) ? diag_warn : diag_error)(
+        task, MSG_DISCARDED_REFERENCE, "relocation refers to a symbol in a discarded section: %s",
+        link_symbol_label(task, link, user->file,
+                          section_raw_reloc(user, missing->shown[0].index)->r_symbol));
     diag_note(task, "defined in %s", section_label(task, home));
     const Group *group = home->group ? &home->file->groups[home->group - 1] : NULL;
     if (group && !group->is_kept)
@@ -160,9 +164,9 @@ static void report_shared(Task *task, Link *link, const InputFile *file, StrMap 
             symbol->kind != SYMBOL_UNDEFINED)
             continue;
         list_name(task, link, symbol, listed);
-        (policy == POLICY_WARN ? diag_warn : diag_error)(task, MSG_UNDEFINED_SYMBOL,
-                                                         "undefined reference: %s",
-                                                         link_name_label(task, link, symbol->name));
+        (policy == POLICY_WARN || link->config->noinhibit_exec ? diag_warn : diag_error)(
+            task, MSG_UNDEFINED_SYMBOL, "undefined reference: %s",
+            link_name_label(task, link, symbol->name));
         diag_note(task, "referenced by %s; --allow-shlib-undefined leaves it to the loader",
                   file->name);
     }

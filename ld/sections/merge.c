@@ -7,10 +7,12 @@
 // thread that searched an older state of the pool has more misses, but the result is the same.
 #include "sections/merge.h"
 
+#include "base/file.h"
 #include "sections/merge_pool.h"
 #include "sections/split.h"
 
-enum { LOOK_AHEAD = 16, PIECES_PER_RANGE = 4096, COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
+enum { PIECES_PER_RANGE = 4096, COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
+enum { LET_GO_FROM = 64 << 10 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct MergeGroup {
     Synthetic *parent;
     VEC(PieceRange) ranges;
     uint64_t input_size;
+    const MappedRanges *mapped;
 
     _Atomic(const PoolView *) view; // The latest.
     atomic_bool is_adding;          // The thread that sets it owns the fields below.
@@ -47,7 +50,7 @@ static void publish_view(Task *task, MergeGroup *group) {
 static void add_misses(Task *task, MergeGroup *group) {
     if (atomic_exchange(&group->is_adding, true))
         return;
-    size_t count_before = group->pool.count;
+    size_t count_before = group->pool.count, first = group->next_to_add;
     for (; group->next_to_add < group->ranges.count; group->next_to_add++) {
         const PieceRange *range = &group->ranges.items[group->next_to_add];
         if (!range->is_searched)
@@ -61,28 +64,49 @@ static void add_misses(Task *task, MergeGroup *group) {
     }
     if (group->pool.count != count_before)
         publish_view(task, group);
+    size_t end = group->next_to_add;
     group->is_adding = false;
+
+    // Strings are a third of the input of a debug build, and the pool has what is needed of these.
+    for (const PieceRange *range = group->ranges.items + first; first++ < end; range++)
+        if (range->section->size >= LET_GO_FROM && range->end >= range->section->piece_count)
+            file_let_go(group->mapped, section_bytes(task, range->section));
+}
+
+static Str bytes_from(Task *task, const PieceRange *range) {
+    Str bytes = section_bytes(task, range->section);
+    return range->first ? str_skip(bytes, range->section->pieces[range->first].offset) : bytes;
 }
 
 static void search_range(Task *task, void *arg, size_t item) {
     MergeGroup *group = arg;
     PieceRange *range = &group->ranges.items[item];
     Section *section = range->section;
+    if (item + 2 < group->ranges.count)
+        prefetch_range(range[2].section, sizeof *section);
     if (!section->pieces)
         split_into_pieces(task, section);
     uint32_t end = (uint32_t)min_u64(range->end, section->piece_count), count = 0;
     Miss *misses = arena_scratch(task, (end - range->first) * sizeof *misses);
     const PoolView view = *group->view;
     // The table is too large for the cache, so all hashes come first and tell which slots to fetch.
-    for (uint32_t i = range->first; i < end; i++)
-        if (section_piece_is_used(section, i))
-            misses[count++] =
-                (Miss){i, pool_hash(section_piece_bytes(section, &section->pieces[i]))};
+    // Meanwhile the bytes of the next range are fetched, at the same pace.
+    Str next = item + 1 < group->ranges.count ? bytes_from(task, range + 1) : STR("");
+    uint32_t start = section->pieces[range->first].offset;
+    for (uint32_t i = range->first; i < end; i++) {
+        const Piece *piece = &section->pieces[i];
+        prefetch(next.data + min_u64(piece->offset - start, next.size));
+        prefetch(next.data + min_u64(piece->offset - start + CACHE_LINE, next.size));
+        if (!section_piece_is_used(section, i))
+            continue;
+        uint32_t hash = pool_hash(section_piece_bytes(section, piece));
+        prefetch((const void *)&view.slots[hash & view.slot_mask]);
+        misses[count++] = (Miss){i, hash};
+    }
     const Miss *last = misses + count;
     count = 0;
     for (const Miss *miss = misses; miss < last; miss++) {
-        if (last - miss > LOOK_AHEAD)
-            prefetch((const void *)&view.slots[miss[LOOK_AHEAD].hash & view.slot_mask]);
+
         Piece *piece = &section->pieces[miss->piece];
         piece->output_offset = pool_find(&view, section_piece_bytes(section, piece), miss->hash);
         if (piece->output_offset == PIECE_DEAD)
@@ -142,11 +166,14 @@ static Str share_tails(Task *task, const MergeGroup *group, Str strings) {
     return (Str){shared, size};
 }
 
-static void merge_group(Task *task, const Link *link, MergeGroup *group) {
+static void merge_group(Task *task, const Link *link, MergeGroup *group,
+                        const MappedRanges *mapped) {
     Section *parent = &group->parent->section;
     group->pool.section = parent;
-    VEC_RESERVE(task, group->pool.bytes, group->input_size / 4 + 1); // Seldom more is distinct.
-    pool_reserve(task, &group->pool, 0);
+    // Enough for most links, so that the pool seldom has to grow.
+    VEC_RESERVE(task, group->pool.bytes, group->input_size / 4 + 1);
+    pool_reserve(task, &group->pool, group->input_size / 320);
+    group->mapped = mapped;
     publish_view(task, group);
     parallel_for(task, group->ranges.count,
                  group->input_size * COST_PER_BYTE + group->ranges.count * COST_PER_RANGE,
@@ -160,8 +187,9 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group) {
 }
 
 void merge_strings(Task *task, Link *link) {
+    MappedRanges mapped = file_mapped_ranges(task);
     VEC_EACH (group, link->merge_groups)
-        merge_group(task, link, *group);
+        merge_group(task, link, *group, &mapped);
 }
 
 static uint32_t merge_flags(const Link *link, const Section *section) {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_BYTES_SPLIT_LATE = 1 << 20, FETCH_AHEAD = 2048 };
+enum { MOST_BYTES_SPLIT_LATE = 1 << 20 };
 
 // Collects pieces in the task's scratch buffer, since their number is not known ahead.
 typedef struct {
@@ -73,7 +73,7 @@ static void cut_entries(Cutter *cutter, const Section *section) {
                   section_label(task, section));
     for (size_t at = 0; at < bytes.size;) {
         cut_at(cutter, at);
-        prefetch(bytes.data + min_u64(at + FETCH_AHEAD, bytes.size));
+
         at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
     }
 }

@@ -35,8 +35,11 @@ void report_duplicates(Task *task, Link *link) {
                              are_twins(first, second);
         else if (is_given_twice)
             continue; // One error is enough for one cause.
-        diag_error(task, MSG_DUPLICATE_SYMBOL, "duplicate symbol: %s",
-                   link_name_label(task, link, file_global(first, duplicate->indices[0])->name));
+        if (diag_is_full(task))
+            return;
+        (link->config->noinhibit_exec ? diag_warn : diag_error)(
+            task, MSG_DUPLICATE_SYMBOL, "duplicate symbol: %s",
+            link_name_label(task, link, file_global(first, duplicate->indices[0])->name));
         for (size_t i = 0; i < COUNT(duplicate->files); i++)
             duplicates_note_definition(task, duplicate->files[i], duplicate->indices[i]);
         const Processor *first_cpu = target_processor(first->target);
