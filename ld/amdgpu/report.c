@@ -31,10 +31,10 @@ static const char *expand_path(Task *task, const Link *link, const ObjectFigures
 static void save_report(Task *task, Link *link, const ObjectFigures *object, MessageId id,
                         const char *pattern, Buffer text) {
     const char *path = expand_path(task, link, object, pattern);
+    link_report(task, link, id, path, text);
     // The user cannot make a folder ahead whose name the link chooses.
     if (!str_equal(path_directory(path), path_directory(pattern)))
-        file_make_directories(task, arena_copy(task, path_directory(path)));
-    link_report(task, link, id, path, text);
+        link->reports.items[link->reports.count - 1].makes_folders = true;
 }
 
 static bool is_for_target(const void *target, const BaselineKernel *kernel) {

@@ -104,6 +104,12 @@ void buffer_add_printable(Task *task, Buffer *buffer, Str text) {
 
 void buffer_add_json(Task *task, Buffer *buffer, Str text) {
     VEC_PUSH(task, *buffer, '"');
+    // Nearly every text is a name that needs no escape.
+    if (text.size && printable_prefix(text) == text.size && !memchr(text.data, '"', text.size) &&
+        !memchr(text.data, '\\', text.size) && !memchr(text.data, '\t', text.size)) {
+        buffer_add(task, buffer, text.data, text.size);
+        text.size = 0;
+    }
     while (text.size) {
         uint8_t first = (uint8_t)text.data[0];
         size_t length = utf8_length(text);

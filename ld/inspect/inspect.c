@@ -111,6 +111,20 @@ static void count_bytes(const InputFile *file, uint64_t bytes[BYTES_KIND_COUNT])
     bytes[BYTES_OTHER] += left;
 }
 
+static const char *find_linker(Task *task, Task *keeper, const InputFile *file) {
+    static const Str mark = {"Linker: ", sizeof "Linker: " - 1};
+    for (const Section *it = file->sections; it < file->sections + file->section_count; it++) {
+        if (it->type != SHT_PROGBITS || !text_equal(it->name, ".comment"))
+            continue;
+        Str text = section_bytes(task, it);
+        const char *found = str_find(text, mark);
+        if (found)
+            return arena_copy(keeper, str_skip(text, (size_t)(found - text.data) + mark.size));
+        break;
+    }
+    return NULL;
+}
+
 // The reading of one piece.
 typedef struct {
     Inspection *inspection;
@@ -175,6 +189,8 @@ static void read_image(Task *task, Visit *visit) {
     finding.figures->target = finding.target;
     finding.is_linked = link->gpu->finished->elf_type != ET_REL;
     count_bytes(link->gpu->finished->file, finding.bytes);
+    if (options->with_linkers)
+        finding.linker = find_linker(task, keeper, link->gpu->finished->file);
     VEC_PUSH(keeper, visit->work->findings, finding);
     if (options->check) {
         link->config->no_demangle = options->no_demangle;

@@ -21,6 +21,7 @@ typedef struct {
     const char *target;
     ObjectFigures *figures; // Null for bitcode.
     bool is_linked;
+    const char *linker; // As .comment names it, or null.
     uint64_t bytes[BYTES_KIND_COUNT];
 } Finding;
 
@@ -29,7 +30,7 @@ typedef VEC(Finding) FindingVec;
 typedef struct {
     GlobVec targets; // If there are any, the rest are passed by.
     bool check;      // Warn of what check_code_object finds.
-    bool with_arguments, no_demangle;
+    bool with_arguments, with_linkers, no_demangle;
     const char *extract_to; // A folder that exists, or null.
     // Called after each piece of work, from any thread.
     void (*progress)(void *user, size_t done, size_t total);

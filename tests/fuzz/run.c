@@ -5,6 +5,8 @@
 #include "base/demangle.h"
 #include "base/diag.h"
 #include "base/hash.h"
+#include "base/parallel.h"
+#include "inspect/inspect.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -178,6 +180,50 @@ static bool run_assembler(Host *host, Str arguments, Str text) {
     return assembly.succeeded;
 }
 
+typedef struct {
+    Host *host;
+    Str file;
+} Inspected;
+
+static void inspect(Task *task, void *arg) {
+    const Inspected *it = arg;
+    InspectOptions options = {
+        .check = true, .with_arguments = true, .with_linkers = true, .extract_to = "folder"};
+    InputSpec input = {INPUT_MEMORY, .name = "file", .bytes = it->file};
+    FindingVec findings = inspect_inputs(task, &options, &input, 1);
+    Printer printer = {task};
+    VEC_EACH (finding, findings) {
+        const ObjectFigures *object = finding->figures;
+        if (object) {
+            report_print_table(&printer, object->kernels, object->kernel_count);
+            report_print_objects(&printer, &(ObjectFiguresVec){&object, 1}, true);
+        }
+    }
+    receive(it->host,
+            &(amdgpu_ld_message){AMDGPU_LD_WARNING, "", buffer_text(task, &printer.text)});
+}
+
+static bool run_inspector(Host *host, Str file) {
+    Job job;
+    Task task;
+    amdgpu_ld_hooks hooks = hooks_of(host);
+    job_start(&job, &task, &hooks);
+    job.always_parallel = host->conditions.is_variant;
+    job.threads = 1 + host->conditions.is_variant;
+    task_run(&task, inspect, &(Inspected){host, file});
+    for (const Message *message = diag_take(&task); message; message = message->next)
+        receive(host, &(amdgpu_ld_message){message->level, message_name(message->id),
+                                           message->text.items});
+    require(job.out_of_memory == (host->ran_out || host->was_refused),
+            "an inspection knows when memory ran out");
+    parallel_stop(&job);
+    job_finish(&job);
+    if (!host->was_refused)
+        return !host->errors;
+    start_again(host);
+    return run_inspector(host, file);
+}
+
 static bool run_demangler(Str text) {
     Job job;
     Task task;
@@ -212,9 +258,10 @@ Outcome case_run(Str bytes, Conditions conditions) {
     Str arguments = test.parts[0].bytes;
     take_line(&arguments);
     Str file = test.count > 1 ? test.parts[1].bytes : STR("");
-    bool succeeded = case_runs(&test, "amdgpu-as")  ? run_assembler(&host, arguments, file)
-                     : case_runs(&test, "demangle") ? run_demangler(file)
-                                                    : run_linker(&host, arguments, (Str){0});
+    bool succeeded = case_runs(&test, "amdgpu-as")        ? run_assembler(&host, arguments, file)
+                     : case_runs(&test, "amdgpu-inspect") ? run_inspector(&host, file)
+                     : case_runs(&test, "demangle")       ? run_demangler(file)
+                                                          : run_linker(&host, arguments, (Str){0});
     require(host.live_blocks == 0, "all memory is given back");
 
     set_watchdog(0);

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -49,6 +50,24 @@ def add_partial_reads(folder: Path) -> None:
             save(folder, b"amdgpu-ld\n--always-defer-code\n" + rest)
 
 
+def add_inspections(build: Path, folder: Path) -> None:
+    """Has amdgpu-inspect read the containers that links read, and code objects made of kernels."""
+    for path in sorted(folder.iterdir()):
+        parts = [part.partition(b"\n")[2] for part in path.read_bytes().split(MARK)[1:]]
+        files = [part for part in parts if re.search(rb"^CCOB|__CLANG_OFFLOAD|\x10\xff\x10\xad", part)]
+        objects = [part for part in parts if part.startswith(b"\x7fELF")]
+        if any(b".kd\0" in part for part in objects):
+            with tempfile.TemporaryDirectory() as work:
+                names = [f"{i}.o" for i in range(len(objects))]
+                for name, part in zip(names, objects):
+                    Path(work, name).write_bytes(part)
+                command = [str(build / "amdgpu-ld"), "-shared", "--budgets=keep", "-o-", *names]
+                files.append(subprocess.run(command, cwd=work, capture_output=True).stdout)
+        for file in files:
+            if 0 < len(file) < 32000:
+                save(folder, b"amdgpu-inspect" + MARK + b"file\n" + file)
+
+
 def add_assembly(folder: Path, words: str, text: str) -> None:
     prefixes = {"g": "-mcpu=", "a": "-triple=", "+": "-mattr="}
     options = "".join(f"\n{prefixes.get(word[0], '')}{word}" for word in words.split())
@@ -75,6 +94,7 @@ def main() -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     record_golden_tests(build, folder)
+    add_inspections(build, folder)
     add_response_files(folder)
     add_partial_reads(folder)
     add_assembler_tests(folder)

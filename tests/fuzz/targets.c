@@ -64,6 +64,19 @@ static bool is_mangled_name(const Case *test, const Part *part) {
     return case_runs(test, "demangle") && part != test->parts;
 }
 
+static bool is_baseline(const Case *test, const Part *part) {
+    return is_text(test, part) && part != test->parts && follows(test, "baseline=", part);
+}
+
+static bool is_inspected(const Case *test, const Part *part) {
+    return case_runs(test, "amdgpu-inspect") && part != test->parts;
+}
+
+static bool is_code_object(const Case *test, const Part *part) {
+    return is_inspected(test, part) && str_starts_with(part->bytes, STR(ELFMAG)) &&
+           find_section(part->bytes, ".dynsym");
+}
+
 const FuzzTarget fuzz_targets[] = {
     {"object", is_elf},
     {"archive", is_archive},
@@ -79,6 +92,12 @@ const FuzzTarget fuzz_targets[] = {
     {"debug-line", is_elf, ".debug_line"},
     {"debug-info", is_elf, ".debug_info"},
     {"debug-abbrev", is_elf, ".debug_abbrev"},
+    {"machine-code", is_elf, ".text"},
+    {"baseline", is_baseline},
+    {"inspected-file", is_inspected},
+    {"code-object", is_code_object},
+    {"code-object-code", is_code_object, ".text"},
+    {"code-object-metadata", is_code_object, ".note"},
     {"assembly", is_assembly},
     {"mangled-name", is_mangled_name},
     {NULL},

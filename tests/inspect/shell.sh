@@ -1,12 +1,6 @@
 # shellcheck shell=bash
 
-# For the fuzzer, each run also leaves the files that it names as a case.
 amdgpu-inspect() {
-    local word
-    for word in ${INSPECT_SEEDS:+"$@"}; do
-        [[ ! -f $word ]] || { printf 'amdgpu-inspect\n--- file\n' && cat -- "$word"; } |
-            head -c 32768 >"$INSPECT_SEEDS/inspect-$(cksum <"$word" | cut -d' ' -f1)"
-    done
     # The second run of a test gives the linker threads; this command gets them too.
     if [[ $GOLDEN_LINKER_FLAGS ]]; then
         watched amdgpu-inspect --threads=4 "$@"

@@ -142,6 +142,8 @@ static void show(Task *task, Invocation *invocation, const FindingVec *findings,
     }
     if (request->table || request->summary)
         view_print_tables(&printer, request, &groups);
+    if (request->reading.with_linkers)
+        view_print_linkers(&printer, findings);
     if (request->sizes)
         view_print_sizes(&printer, &groups);
     if (request->reading.check)

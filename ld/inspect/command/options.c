@@ -22,6 +22,7 @@ static const Option options[] = {
     HEADING("What to show (by default, the tables)"),
     {"table", NULL, FLAG, AT(table), "For each target, a summary and a table of kernels"},
     {"summary", NULL, FLAG, AT(summary), "Only the summaries"},
+    {"linkers", NULL, FLAG, AT(reading.with_linkers), "Which linker made the code objects"},
     {"json", NULL, FLAG, AT(json), "The figures as JSON; other text then goes to standard error"},
     {"arguments", NULL, FLAG, AT(reading.with_arguments), "With --json, each kernel's arguments"},
     {"sizes", NULL, FLAG, AT(sizes), "Where the bytes go, by target"},
@@ -194,7 +195,7 @@ void request_parse(Task *task, Request *request, char **arguments) {
         diag_error(task, MSG_NO_INPUT, "no input files; --help shows the usage");
     request->table |= !request->summary && !request->json && !request->sizes && !request->html &&
                       !request->baselines.count && !request->reading.check &&
-                      !request->reading.extract_to;
+                      !request->reading.extract_to && !request->reading.with_linkers;
 }
 
 // C++ names are full of '*' and '[', so a pattern is always tried as plain text too.

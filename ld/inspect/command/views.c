@@ -112,6 +112,32 @@ void view_print_tables(Printer *printer, const Request *request, const GroupVec 
     }
 }
 
+void view_print_linkers(Printer *printer, const FindingVec *findings) {
+    typedef struct {
+        const char *linker;
+        size_t count;
+    } Tally;
+    Task *task = printer->task;
+    VEC(Tally *) tallies = {0};
+    StrMap by_linker = {0};
+    VEC_EACH (finding, *findings) {
+        const char *linker = !finding->is_linked ? "not linked"
+                             : finding->linker   ? finding->linker
+                                                 : "a linker that left no name";
+        void **slot = strmap_slot(task, &by_linker, str_of(linker));
+        if (!*slot)
+            VEC_PUSH(task, tallies, *slot = NEW(task, Tally));
+        Tally *tally = *slot;
+        *tally = (Tally){linker, tally->count + 1};
+    }
+    VEC_EACH (tally, tallies) {
+        printer_add_count(printer, (*tally)->count, "code object");
+        buffer_add_text(task, &printer->text, ": ");
+        buffer_add_printable(task, &printer->text, str_of((*tally)->linker));
+        printer_end_line(printer);
+    }
+}
+
 static uint64_t total_of(const TargetGroup *group) {
     uint64_t total = 0;
     for (BytesKind kind = 0; kind < BYTES_KIND_COUNT; kind++)

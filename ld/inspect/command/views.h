@@ -17,5 +17,6 @@ ObjectFiguresVec view_objects(Task *task, const Request *request, const FindingV
 GroupVec view_groups(Task *task, const Request *request, const FindingVec *findings);
 
 void view_print_tables(Printer *printer, const Request *request, const GroupVec *groups);
+void view_print_linkers(Printer *printer, const FindingVec *findings);
 void view_print_sizes(Printer *printer, const GroupVec *groups);
 void view_print_page(Printer *printer, const Request *request, const GroupVec *groups);
