@@ -45,6 +45,7 @@ static void compare_with_baseline(Task *task, Link *link, const ObjectFigures *o
     const char *path = expand_path(task, link, object, link->config->baseline);
     Baseline baseline = {0};
     baseline_read(task, &baseline, path, is_for_target, object->target);
+    VEC_PUSH(task, link->files_read, path);
     Printer printer = {task};
     BaselineResult result =
         baseline_compare(&printer, &baseline, path, &(ObjectFiguresVec){&object, 1});

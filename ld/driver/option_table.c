@@ -112,7 +112,7 @@ static const Option options[] = {
     {"auxiliary", "=NAME", REFUSE(NULL)},
     {"b", ALIAS("format")},
     {"baseline", "=FILE", TOPIC_REPORTS, "Fail if a kernel is worse than in this saved report",
-     TEXT_OR_NONE(baseline), .path = PATH_TO_READ},
+     TEXT_OR_NONE(baseline), .path = PATH_OF_REPRODUCER},
     {"be8", .action = DO_HOST_LINK},
     {"branch-to-branch", IGNORE},
     {"budgets", "=MODE", TOPIC_OUTPUT, "Work out kernels' registers and stack from their code",
