@@ -97,14 +97,4 @@ endif()
 add_subdirectory(as)
 add_subdirectory(inspect/command)
 
-# The library for the wheel, which looks beside itself for libelf, and has libelf look there too.
-add_library(amdgpu-ld-python MODULE EXCLUDE_FROM_ALL ${library_objects})
-target_link_libraries(amdgpu-ld-python PRIVATE ${libraries} Threads::Threads)
-target_link_options(amdgpu-ld-python PRIVATE $<TARGET_PROPERTY:amdgpu-ld-shared,LINK_OPTIONS>
-    LINKER:--disable-new-dtags -s)
-set_target_properties(amdgpu-ld-python PROPERTIES OUTPUT_NAME amdgpu-ld LINKER_LANGUAGE C
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python BUILD_RPATH "$ORIGIN"
-    EXCLUDE_FROM_ALL $<BOOL:${WIN32}>)
-add_dependencies(amdgpu-ld-python amdgpu-ld amdgpu-as)
-
 add_subdirectory(cmake)

@@ -84,6 +84,10 @@ amdgpu_ld_status amdgpu_ld_link(amdgpu_ld *ld);
 /* Links to a buffer that the handle owns until it is reset or freed. */
 amdgpu_ld_status amdgpu_ld_link_to_memory(amdgpu_ld *ld, const void **image, size_t *size);
 
+/* After a link, the raw name of each symbol that it reported as undefined, whatever the error
+ * limit; null past the last. The names last until the handle is reset or freed. */
+const char *amdgpu_ld_undefined_name(const amdgpu_ld *ld, size_t index);
+
 /* Forgets arguments, inputs and failure, and keeps the memory warm for the next link. */
 void amdgpu_ld_reset(amdgpu_ld *ld);
 

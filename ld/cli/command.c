@@ -94,12 +94,25 @@ static void print_diagnostic(const Config *config, const amdgpu_ld_message *mess
     error_flush(&out);
 }
 
+// For --message-records. No field can hold a NUL, so none needs quoting.
+static void print_record(const char *kind, const char *id, const char *text) {
+    const char *const fields[] = {kind, id, text};
+    for (size_t i = 0; i < COUNT(fields); i++)
+        system_write(system_stream(SYSTEM_STDOUT), SYSTEM_IN_ORDER, fields[i],
+                     strlen(fields[i]) + 1);
+}
+
 static void print_message(void *user, const amdgpu_ld_message *message) {
+    static const char *const levels[] = {"error", "warning", "text"};
     Invocation *invocation = user;
     // The options of a host link are not ours to judge. All have been read before the first
     // message.
     if (invocation->is_lld && !invocation->has_arguments && host_link_detect(invocation->ld))
         return;
+    if (invocation->ld->config.message_records) {
+        print_record(levels[message->level], message->id, message->text);
+        return;
+    }
     if (message->level != AMDGPU_LD_TEXT) {
         print_diagnostic(&invocation->ld->config, message);
         return;
@@ -126,6 +139,11 @@ void command_start(Invocation *invocation, int argc, char **argv) {
 }
 
 int command_finish(Invocation *invocation, amdgpu_ld_status status) {
+    const char *name;
+    for (size_t i = 0; invocation->ld->config.message_records &&
+                       (name = amdgpu_ld_undefined_name(invocation->ld, i));
+         i++)
+        print_record("undefined", "", name);
     amdgpu_ld_free(invocation->ld);
     return status != AMDGPU_LD_OK;
 }

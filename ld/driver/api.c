@@ -49,6 +49,11 @@ void amdgpu_ld_free(amdgpu_ld *ld) {
         free(ld);
 }
 
+const char *amdgpu_ld_undefined_name(const amdgpu_ld *ld, size_t index) {
+    const Link *link = ld ? ld->link : NULL;
+    return link && index < link->undefined_names.count ? link->undefined_names.items[index] : NULL;
+}
+
 const char *amdgpu_ld_version(void) {
     return AMDGPU_LD_VERSION;
 }

@@ -10,6 +10,7 @@
 #include "container/format.h"
 #include "driver/passes.h"
 #include "input/route.h"
+#include "scan/undefined.h"
 
 enum { COST_PER_TARGET = 50000, COST_PER_INPUT = 20000 };
 
@@ -19,6 +20,7 @@ typedef struct {
     Message *messages;
     VEC(Report) reports;
     const ObjectFigures *figures; // Null unless the caller asked for them.
+    TextVec undefined_names;
 } Outcome;
 
 typedef struct {
@@ -118,6 +120,8 @@ static void collect(Task *task, const Lane *lane, Outcome *outcome, bool must_co
     DeviceImage *image = &link->device->images.items[lane->target];
     *outcome = (Outcome){lane->succeeded, link->needs_lto, link->is_finished,
                          copy_messages(task, lane->sink.first_held, image->target.data)};
+    VEC_EACH (name, link->undefined_names)
+        VEC_PUSH(task, outcome->undefined_names, arena_copy(task, str_of(*name)));
     if (!lane->succeeded || link->is_finished)
         return;
     image->bytes = keep(task, (Str){link->image, link->layout.file_size}, must_copy);
@@ -200,6 +204,7 @@ void link_targets(Task *task, Link *link) {
     parallel_for(task, schedule.lane_count, count * cost_of_target(link), run_lane, &schedule);
 
     bool succeeded = true;
+    StrMap listed = {0};
     for (const Outcome *outcome = schedule.outcomes; outcome < schedule.outcomes + count;
          outcome++) {
         for (Message *message = outcome->messages, *next; message; message = next) {
@@ -208,6 +213,8 @@ void link_targets(Task *task, Link *link) {
         }
         if (outcome->figures)
             VEC_PUSH(task, link->code_objects, outcome->figures);
+        VEC_EACH (name, outcome->undefined_names)
+            undefined_list_name(task, link, &listed, str_of(*name));
         succeeded &= outcome->succeeded;
         link->needs_lto |= outcome->needs_lto;
         link->is_finished |= outcome->is_finished;

@@ -253,6 +253,8 @@ static const Option options[] = {
     {"mcpu", "=TARGET", TOPIC_OUTPUT, "Link for this target id, such as gfx1100 or gfx90a:xnack+",
      TEXT(mcpu)},
     {"merge-exidx-entries", IGNORE},
+    {"message-records", NULL, TOPIC_MESSAGES, "Print messages for a program, as NUL-ended fields",
+     SET(message_records, true)},
     {"mllvm", "=OPTION", TOPIC_BITCODE, "Pass OPTION to LLVM", LTO("")},
     {"mmap-output-file", IGNORE},
     {"n", ALIAS("nmagic")},

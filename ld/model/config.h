@@ -163,7 +163,7 @@ typedef struct {
     TextVec lto_options; // In the plugin's spelling, in order.
 
     // Messages.
-    bool fatal_warnings, no_warnings, no_demangle;
+    bool fatal_warnings, no_warnings, no_demangle, message_records;
     bool noinhibit_exec;
     TextVec silenced_warnings;
     OptionalNumber error_limit; // 0 is no limit.

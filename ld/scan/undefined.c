@@ -147,10 +147,10 @@ static void note_loader(Task *task, const Missing *missing, bool has_cause) {
 }
 
 // The names are copied, since the caller reads them after the inputs are released.
-static void list_name(Task *task, Link *link, const Symbol *symbol, StrMap *listed) {
-    void **slot = strmap_slot(task, listed, symbol_name(symbol));
+void undefined_list_name(Task *task, Link *link, StrMap *listed, Str name) {
+    void **slot = strmap_slot(task, listed, name);
     if (!*slot)
-        VEC_PUSH(task, link->undefined_names, *slot = arena_copy(task, symbol_name(symbol)));
+        VEC_PUSH(task, link->undefined_names, *slot = arena_copy(task, name));
 }
 
 static void report_shared(Task *task, Link *link, const InputFile *file, StrMap *listed) {
@@ -163,7 +163,7 @@ static void report_shared(Task *task, Link *link, const InputFile *file, StrMap 
         if (raw->st_shndx != SHN_UNDEF || ELF64_ST_BIND(raw->st_info) == STB_WEAK ||
             symbol->kind != SYMBOL_UNDEFINED)
             continue;
-        list_name(task, link, symbol, listed);
+        undefined_list_name(task, link, listed, symbol_name(symbol));
         (policy == POLICY_WARN || link->config->noinhibit_exec ? diag_warn : diag_error)(
             task, MSG_UNDEFINED_SYMBOL, "undefined reference: %s",
             link_name_label(task, link, symbol->name));
@@ -194,7 +194,7 @@ void undefined_report(Task *task, Link *link, BadReferenceVec references) {
         note_references(task, link, missing, i < detailed);
         if (dropped_home(missing))
             continue;
-        list_name(task, link, missing->referent.global, &listed);
+        undefined_list_name(task, link, &listed, symbol_name(missing->referent.global));
         bool has_cause =
             causes_note(task, &causes, missing->referent.global, missing->shown[0].section->file,
                         i < detailed ? &misses[i] : &(NearMiss){0});

@@ -21,3 +21,6 @@ bool reloc_is_second_half(Task *task, const Section *section, size_t index);
 // One message per symbol, with its first few references and the likely cause; then those of shared
 // inputs. Lists the names in link->undefined_names.
 void undefined_report(Task *task, Link *link, BadReferenceVec references);
+
+// Adds to link->undefined_names, unless `listed` shows that the name is there.
+void undefined_list_name(Task *task, Link *link, StrMap *listed, Str name);

@@ -12,9 +12,12 @@ static const char device_library[] =
 // The names that tell their cause by how they start.
 static const struct {
     const char *prefix, *cause;
+    bool may_be_in_other_unit;
 } known_names[] = {
-    {"_ZTV", "the vtable is emitted with the class's key function, which is its first virtual "
-             "function that is not inline; define that in device code"},
+    {"_ZTV",
+     "the vtable is emitted with the class's key function, which is its first virtual "
+     "function that is not inline; define that in device code",
+     true},
     {"__ocml_", device_library},
     {"__ockl_", device_library},
     {"__oclc_", device_library},
@@ -99,6 +102,8 @@ bool causes_note(Task *task, Causes *causes, const Symbol *symbol, const InputFi
     for (size_t i = 0; i < COUNT(known_names); i++) {
         if (text_after(symbol->name, known_names[i].prefix)) {
             diag_note(task, "%s", known_names[i].cause);
+            if (known_names[i].may_be_in_other_unit)
+                note_hip_unit(task, causes);
             return true;
         }
     }

@@ -1,153 +1,161 @@
 """Links AMDGPU objects in memory, with libamdgpu-ld.
 
-Every call has a handle of its own and releases the GIL, so threads link at the same time, and a
+Each thread has a handle of its own and releases the GIL, so threads link at the same time, and a
 child made by fork can link too.
 """
 
 from __future__ import annotations
 
-import ctypes
+import json
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Union
+from typing import Union
 
-__all__ = ["Input", "LinkError", "LinkWarning", "Message", "link"]
+from . import _library
+from ._library import Buffer as _Buffer
+from ._library import Prepared
+from ._types import NEEDS_LTO as _NEEDS_LTO
+from ._types import OK as _OK
+from ._types import CodeObject, Kernel, LinkError, LinkWarning, Message, Option, Script
+from ._types import Contents as _Contents
+from ._types import Outcome as _Outcome
+from ._types import PathName as _Path
 
-_Level = Literal["error", "warning", "text"]
-_Contents = Union[bytes, bytearray, memoryview]
-_Path = Union[str, "os.PathLike[str]"]
+__all__ = [
+    "CodeObject",
+    "Input",
+    "Kernel",
+    "LinkError",
+    "LinkWarning",
+    "Linked",
+    "Message",
+    "Option",
+    "Prepared",
+    "Script",
+    "inspect",
+    "link",
+    "link_kernels",
+    "prefix",
+]
+__version__: str = _library.version
 
-#: A file's contents, the same with a name for messages, or a path.
-Input = Union[_Contents, tuple[str, _Contents], _Path]
-
-
-class Message(NamedTuple):
-    """What the linker says. An id, such as "undefined-symbol", is stable; a text is not."""
-
-    level: _Level
-    id: str
-    text: str
-
-
-class LinkError(Exception):
-    """The link failed. `messages` holds all that the linker said, in order."""
-
-    def __init__(self, messages: list[Message]) -> None:
-        super().__init__(messages)
-        self.messages = messages
-
-    def __str__(self) -> str:
-        return "\n".join(message.text for message in self.messages if message.level == "error")
-
-
-class LinkWarning(UserWarning):
-    """A warning from a link that succeeded."""
-
-
-class _RawMessage(ctypes.Structure):
-    _fields_ = [("level", ctypes.c_int), ("id", ctypes.c_char_p), ("text", ctypes.c_char_p)]
+#: A file's contents, the same with a name for messages, a path, and so on.
+Input = Union[_Contents, tuple[str, _Contents], _Path, Prepared, Script, Option]
+_OnMessage = Union[Callable[[Message], object], None]
 
 
-_MessageHook = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.POINTER(_RawMessage))
+class Linked:
+    """The output of a link, and a description of its kernels."""
+
+    def __init__(self, image: bytes, description: bytes) -> None:
+        self.image = image
+        self._description = description
+
+    @cached_property
+    def code_objects(self) -> list[CodeObject]:
+        """One for each target."""
+        return _parse(self._description)
+
+    @property
+    def kernels(self) -> list[Kernel]:
+        """Those of all targets."""
+        return [kernel for code in self.code_objects for kernel in code.kernels]
 
 
-class _Hooks(ctypes.Structure):
-    _fields_ = [("size", ctypes.c_size_t), ("user", ctypes.c_void_p), ("message", _MessageHook)]
-
-
-_OK, _NO_MEMORY = 0, 2
-_LEVELS: tuple[_Level, ...] = ("error", "warning", "text")
-
-
-def _load() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(Path(__file__).with_name("lib") / "libamdgpu-ld.so"))
-    pointer, size, text, status = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_int
-    for name, result, arguments in (
-        ("new", pointer, (pointer,)),
-        ("add_args", status, (pointer, size, pointer)),
-        ("add_path", status, (pointer, text)),
-        ("add_memory", status, (pointer, text, text, size)),
-        ("link_to_memory", status, (pointer, pointer, pointer)),
-        ("free", None, (pointer,)),
-        ("version", text, ()),
-    ):
-        function = getattr(library, f"amdgpu_ld_{name}")
-        function.restype, function.argtypes = result, arguments
-    return library
-
-
-_library = _load()
-__version__: str = _library.amdgpu_ld_version().decode()
-
-
-def _encode(text: _Path) -> bytes:
-    encoded = os.fsencode(text)
-    if b"\0" in encoded:
-        raise ValueError(f"null character in {text!r}")
-    return encoded
-
-
-def _add_inputs(handle: int, inputs: Iterable[Input]) -> list[bytes]:
-    """Returns the contents that the library has borrowed, which must outlive the link."""
-    borrowed = []
-    for number, item in enumerate(inputs):
-        if isinstance(item, (str, os.PathLike)):
-            _library.amdgpu_ld_add_path(handle, _encode(item))
-            continue
-        name, contents = item if isinstance(item, tuple) else (f"<input {number}>", item)
-        # Another thread could change any buffer but bytes while the GIL is released.
-        data = contents if isinstance(contents, bytes) else bytes(memoryview(contents))
-        borrowed.append(data)
-        _library.amdgpu_ld_add_memory(handle, _encode(name), data, len(data))
-    return borrowed
-
-
-def _show(message: Message) -> None:
-    if message.level == "text":
-        sys.stdout.write(message.text)
-    else:
-        warnings.warn(message.text, LinkWarning, stacklevel=3)
+def prefix() -> Path:
+    """The installed tree. It passes for a toolkit, with bin/ld.lld and llvm/bin/ld.lld."""
+    return _library.PREFIX
 
 
 def link(
-    inputs: Iterable[Input],
-    args: Iterable[_Path] = (),
-    *,
-    on_message: Callable[[Message], object] | None = None,
+    inputs: Iterable[Input], args: Iterable[_Path] = (), *, on_message: _OnMessage = None
 ) -> bytes:
     """Links `inputs` and returns the output, or raises LinkError.
 
-    `args` are as for the command, and stand before the inputs. After a link that succeeds,
-    `on_message` gets each message; by default, warnings are LinkWarning and text is printed.
+    `args` are as for the command, and stand before the inputs. For a file that HIP loads, they must
+    hold "-shared". After a link that succeeds, `on_message` gets each message; by default, warnings
+    are LinkWarning and text is printed.
     """
+    outcome = _run(_items(inputs, args), "link")
+    _deliver(map(_advise, outcome.messages), on_message)
+    return outcome.image
+
+
+def link_kernels(
+    inputs: Iterable[Input], args: Iterable[_Path] = (), *, on_message: _OnMessage = None
+) -> Linked:
+    """As `link` with -shared and --no-undefined, which gives a file that HIP and ROCr load.
+
+    The result also has each kernel's figures and arguments.
+    """
+    items = [Option("-shared", "--no-undefined"), *_items(inputs, args)]
+    outcome = _run(items, "link and describe")
+    _deliver(outcome.messages, on_message)
+    return Linked(outcome.image, outcome.description)
+
+
+def inspect(
+    file: Input, args: Iterable[_Path] = (), *, on_message: _OnMessage = None
+) -> list[CodeObject]:
+    """The code objects in anything that amdgpu-inspect reads. Raises LinkError if it is damaged."""
+    outcome = _run(_items([file], args), "inspect")
+    _deliver(outcome.messages, on_message)
+    return _parse(outcome.description)
+
+
+def _items(inputs: Iterable[Input], args: Iterable[_Path]) -> list[_library.Item]:
     if isinstance(inputs, (str, bytes, bytearray, memoryview)) or isinstance(args, (str, bytes)):
         raise TypeError("inputs and args are lists, as in link([data], args=['-shared'])")
-    words = [_encode(word) for word in args]
-    messages: list[Message] = []
+    items: list[_library.Item] = [Option(*args)]
+    for number, item in enumerate(inputs):
+        if isinstance(item, bytes):
+            items.append(_Buffer(f"<input {number}>", item))
+        elif isinstance(item, (str, Option, Prepared, os.PathLike)):
+            items.append(item)
+        elif isinstance(item, Script):
+            items.append(_Buffer(item.name, item.text.encode(errors="surrogateescape") + b"\n"))
+        elif isinstance(item, tuple):
+            items.append(_Buffer.of(*item))
+        else:
+            items.append(_Buffer.of(f"<input {number}>", item))
+    return items
 
-    def collect(_user: object, raw: ctypes._Pointer[_RawMessage]) -> None:
-        text = raw[0].text.decode(errors="backslashreplace")
-        messages.append(Message(_LEVELS[raw[0].level], raw[0].id.decode(), text))
 
-    hooks = _Hooks(ctypes.sizeof(_Hooks), None, _MessageHook(collect))
-    image, size = ctypes.c_void_p(), ctypes.c_size_t()
-    handle = _library.amdgpu_ld_new(ctypes.byref(hooks))
-    try:
-        _library.amdgpu_ld_add_args(handle, len(words), (ctypes.c_char_p * len(words))(*words))
-        borrowed = _add_inputs(handle, inputs)
-        status = _library.amdgpu_ld_link_to_memory(handle, ctypes.byref(image), ctypes.byref(size))
-        del borrowed
-        # Not string_at, whose size is a C int.
-        output = (ctypes.c_char * size.value).from_address(image.value).raw if image.value else b""
-    finally:
-        _library.amdgpu_ld_free(handle)
-    if status == _NO_MEMORY:
-        raise MemoryError("the linker ran out of memory")
-    if status != _OK:
-        raise LinkError(messages)
+def _run(items: list[_library.Item], action: _library.Action) -> _Outcome:
+    outcome = _library.run(items, action)
+    if outcome.status == _NEEDS_LTO:
+        from . import _command  # Few links need it, and it is slow to import.
+
+        outcome = _command.run(items)
+        if outcome.status == _OK and action == "link and describe":
+            described = _run([_Buffer("a.out", outcome.image)], "inspect")
+            outcome = outcome._replace(description=described.description)
+    outcome.check()
+    return outcome
+
+
+def _parse(description: bytes) -> list[CodeObject]:
+    found = json.loads(description)["code_objects"]
+    return [CodeObject(code["file"], code["target"], code["kernels"]) for code in found]
+
+
+def _advise(message: Message) -> Message:
+    """Puts the remedy for kernels that were linked without -shared into Python's terms."""
+    if message.id != "fixed-address":
+        return message
+    advice = 'for a file that HIP loads, pass args=["-shared"] or call link_kernels'
+    return message._replace(text=f"{message.text}\n>>> {advice}")
+
+
+def _deliver(messages: Iterable[Message], on_message: _OnMessage) -> None:
     for message in messages:
-        (on_message or _show)(message)
-    return output
+        if on_message:
+            on_message(message)
+        elif message.level == "text":
+            sys.stdout.write(message.text)
+        else:
+            warnings.warn(message.text, LinkWarning, stacklevel=3)
