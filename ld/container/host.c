@@ -14,6 +14,8 @@
 #define ENTRY_SYMBOL ".offloading.entry."
 
 enum { BITCODE_ENTER_BLOCK = 1 };
+// The new driver's records; see hip_register.c.
+enum { RECORD_SIZE = 56, RECORD_KIND_AT = 10, OLDER_KIND_HIP = 3, KIND_HIP = 4 };
 
 // A relocatable object from LLVM ends with its section headers.
 static uint64_t object_size(Str bytes) {
@@ -75,18 +77,38 @@ static void note_symbol(Task *task, const HostFile *file, const HostSymbol *symb
     }
 }
 
+static bool has_hip_record(Str records) {
+    for (; records.size >= RECORD_SIZE; records = str_skip(records, RECORD_SIZE)) {
+        unsigned kind = load16(records.data + RECORD_KIND_AT);
+        if (kind == KIND_HIP || kind == OLDER_KIND_HIP)
+            return true;
+    }
+    return false;
+}
+
+// Returns why the records in a section cannot be registered, or null.
+static const char *records_fault(const HostSection *section, const HostNeeds *needs,
+                                 bool has_code) {
+    if (text_equal(section->name, "hip_offloading_entries"))
+        return "it comes from the new offload driver of clang 19 or older; compile it with "
+               "--no-offload-new-driver";
+    if (!text_equal(section->name, "llvm_offload_entries"))
+        return NULL;
+    if (!has_hip_record(section->bytes))
+        return has_code ? "it is not HIP code; leave OpenMP's device link to clang" : NULL;
+    return needs->entries.count ? NULL : "its " ENTRY_SYMBOL "* symbols have been stripped";
+}
+
 static void read_needs(const Reader *reader, const HostFile *file) {
     HostNeeds *needs = &reader->container->host;
+    bool has_code = false;
+    VEC_EACH (package, reader->container->packages)
+        has_code |= package->images.count > 0;
     VEC_EACH (symbol, file->symbols)
         note_symbol(reader->task, file, symbol, needs);
-    VEC_EACH (section, file->sections) {
-        if (section->bytes.size && text_equal(section->name, "hip_offloading_entries"))
-            needs->unsupported = "it comes from the new offload driver of clang 19 or older; "
-                                 "compile it with --no-offload-new-driver";
-        else if (section->bytes.size && text_equal(section->name, "llvm_offload_entries") &&
-                 !needs->entries.count)
-            needs->unsupported = "its " ENTRY_SYMBOL "* symbols have been stripped";
-    }
+    VEC_EACH (section, file->sections)
+        if (section->bytes.size && !needs->unsupported)
+            needs->unsupported = records_fault(section, needs, has_code);
     if (file->machine != EM_X86_64 && (needs->wanted.count || needs->entries.count))
         needs->unsupported = "its host code is not for x86-64";
 }

@@ -50,7 +50,8 @@ static bool read_around(Task *task, const OpenFile *from, void *arg) {
     ElfSection sections[MOST_SECTIONS];
     if (size < attempt->least_size + FIRST_READ || !file_read_at(from, 0, &first, sizeof first) ||
         memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_type != ET_REL ||
-        header->e_shnum > MOST_SECTIONS || header->e_shstrndx >= header->e_shnum)
+        header->e_machine != EM_AMDGPU || header->e_shnum > MOST_SECTIONS ||
+        header->e_shstrndx >= header->e_shnum)
         return false;
     size_t table_size = header->e_shnum * sizeof *sections;
     DeferredCode code = {.size = attempt->least_size, .stamp = from->stamp};

@@ -107,7 +107,6 @@ static void open_member(Task *task, void *arg, size_t item) {
     InputFile *file = input->file;
     if (!file->archive)
         return;
-
     int error = file->bytes.data ? 0 : file_try_read(task, file->path, &file->bytes);
     if (error)
         diag_fail(task, MSG_CANNOT_OPEN, "cannot open %s: %s", file_label(task, file),

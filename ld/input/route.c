@@ -66,6 +66,13 @@ void choose_targets(Task *task, Link *link) {
     }
     VEC_EACH (target, device->targets)
         VEC_PUSH(task, device->images, (DeviceImage){str_of(target_id_text(task, target->id))});
+    const Config *config = link->config;
+    if (config->split_debug && config->build_id == BUILD_ID_HEX && device->targets.count > 1) {
+        diag_error(
+            task, MSG_CONFLICTING_OPTIONS,
+            "--split-debug and --build-id=0x... may not be used together for several targets");
+        diag_note(task, "a debugger finds each target's DWARF by its own build id");
+    }
     if (bundle_list_size(&device->images) > BUNDLE_LIST_ROOM)
         diag_fail(
             task, MSG_TOO_LARGE,

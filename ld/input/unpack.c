@@ -117,7 +117,7 @@ static void unpack_one(Task *task, void *arg, size_t item) {
     unpacked->by_target = NEW_ARRAY(task, ImageVec, unpacking->targets->count);
     unpacked->host = container.host;
     // The host finds kernels by name at run time, and we cannot see which members its linker takes.
-    if (container.host.wanted.count || container.host.entries.count)
+    if (container.host.wanted.count || container.host.entries.count || container.host.unsupported)
         file->is_lazy = false;
     VEC_EACH (package, container.packages) {
         unpacked->has_finished_code |= package->is_finished;

@@ -1,4 +1,4 @@
-foreach(topic handles hooks)
+foreach(topic handles hooks prepared)
     add_executable(api-${topic} ${topic}.c)
     target_link_libraries(api-${topic} PRIVATE test-program)
     add_test(NAME api/${topic} COMMAND api-${topic})
