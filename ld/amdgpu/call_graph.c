@@ -206,5 +206,8 @@ const char *call_graph_label(Task *task, const Link *link, const Function *funct
 }
 
 const char *call_graph_file_label(Task *task, const Function *function) {
-    return function->file ? file_label(task, function->file) : "no object";
+    if (!function->file)
+        return "no object";
+    return diag_place(task, file_label(task, function->file), function->place.section,
+                      function->place.offset);
 }

@@ -159,7 +159,7 @@ Function *call_graph_callee(Task *task, const Link *link, const InputFile *file,
 void call_graph_add_call(Task *task, CallGraph *graph, Function *caller, const Function *callee,
                          CallSite site);
 
-// For messages and reports: its name, and its object.
+// For messages and reports: its name; and its object, which a message gives a source line.
 const char *call_graph_label(Task *task, const Link *link, const Function *function);
 const char *call_graph_file_label(Task *task, const Function *function);
 

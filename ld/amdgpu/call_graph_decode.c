@@ -48,8 +48,8 @@ typedef struct {
 typedef struct {
     Scanner *scanner;
     VEC(uint64_t) reloc_offsets;
-    VEC(ResolvedCall) calls; // Of its jobs in this round, in order.
-    uint64_t bytes_read;     // Likewise.
+    size_t first_call, call_count; // Its part of Decoder.calls.
+    uint64_t bytes_read;           // In this round.
 } Workspace;
 
 struct Decoder {
@@ -60,8 +60,9 @@ struct Decoder {
     VEC(Decoding) jobs; // In order of discovery.
     size_t done;        // Those before it are decoded, and those from it on wait.
     size_t round_size, batch_count;
-    Workspace *workspaces; // By batch.
-    size_t taken_done;     // The jobs whose taken addresses have been handed out.
+    VEC(ResolvedCall) calls; // Of this round, in order.
+    Workspace *workspaces;   // By batch.
+    size_t taken_done;       // The jobs whose taken addresses have been handed out.
     uint64_t bytes_read, byte_limit;
 };
 
@@ -247,20 +248,29 @@ static void decode_function(Task *task, const Decoder *decoder, Workspace *works
         take_convention(function, scan);
     if (uses_lds_table(task, decoder, job, &relocs))
         function->flags |= USES_LDS_TABLE;
-    if (function->is_gcc_kernel)
-        return;
+}
+
+static size_t call_count(const Decoding *job) {
+    return job->scan && !job->function->is_gcc_kernel ? job->scan->calls.count : 0;
+}
+
+// Returns the end of what it has written.
+static ResolvedCall *resolve_calls(Task *task, const Decoder *decoder, const Decoding *job,
+                                   ResolvedCall *to) {
+    Function *function = job->function;
+    RelocRange relocs = relocs_of(task, decoder, function);
     bool counts_stack = !function->is_kernel || function->sets_up_stack;
-    bool is_joined = call_graph_index(decoder->graph, section)->is_joined;
-    VEC_RESERVE(task, workspace->calls, scan->calls.count);
-    VEC_EACH (call, scan->calls) {
+    bool is_joined = decoder->graph->indexes[function->file->ordinal].is_joined;
+    VEC_EACH (call, job->scan->calls) {
         Destination target = call->is_indirect
                                  ? (Destination){TO_POINTER}
                                  : resolve(task, decoder, &relocs, call->target, false);
         CallSite site = {counts_stack ? call->stack : 0,
                          is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
-        workspace->calls.items[workspace->calls.count++] = (ResolvedCall){
-            function, {target.place}, site, target.symbol, (uint8_t)target.kind, call->link};
+        *to++ = (ResolvedCall){function,      {target.place},       site,
+                               target.symbol, (uint8_t)target.kind, call->link};
     }
+    return to;
 }
 
 // Most functions are small, and lie all over the inputs, so the time goes into waiting for memory.
@@ -281,21 +291,35 @@ static void prefetch_jobs(const Decoding *jobs, size_t count) {
         prefetch(bytes + at);
 }
 
+// Where a batch of this round starts in Decoder.jobs.
+static size_t batch_start(const Decoder *decoder, size_t batch) {
+    return decoder->done + decoder->round_size * batch / decoder->batch_count;
+}
+
 static void decode_batch(Task *task, void *arg, size_t batch) {
     Decoder *decoder = arg;
     Workspace *workspace = &decoder->workspaces[batch];
     if (!workspace->scanner)
         workspace->scanner = scanner_new(task);
-    workspace->calls.count = 0;
-    workspace->bytes_read = 0;
-    Decoding *jobs = decoder->jobs.items + decoder->done;
-    size_t end = decoder->round_size * (batch + 1) / decoder->batch_count;
-    for (size_t i = decoder->round_size * batch / decoder->batch_count; i < end; i++) {
-        prefetch_jobs(&jobs[i], end - i);
-        decode_function(task, decoder, workspace, &jobs[i]);
+    workspace->call_count = workspace->bytes_read = 0;
+    for (size_t i = batch_start(decoder, batch), end = batch_start(decoder, batch + 1); i < end;
+         i++) {
+        prefetch_jobs(&decoder->jobs.items[i], end - i);
+        decode_function(task, decoder, workspace, &decoder->jobs.items[i]);
+        workspace->call_count += call_count(&decoder->jobs.items[i]);
     }
+}
+
+static void resolve_batch(Task *task, void *arg, size_t batch) {
+    const Decoder *decoder = arg;
+    ResolvedCall *first = decoder->calls.items + decoder->workspaces[batch].first_call,
+                 *last = first;
+    for (size_t i = batch_start(decoder, batch), end = batch_start(decoder, batch + 1); i < end;
+         i++)
+        if (call_count(&decoder->jobs.items[i]))
+            last = resolve_calls(task, decoder, &decoder->jobs.items[i], last);
     // In a loop of their own, the cache misses of these look-ups overlap.
-    VEC_EACH (call, workspace->calls)
+    for (ResolvedCall *call = first; call < last; call++)
         if (call->kind == TO_PLACE)
             call->callee = call_graph_locate(decoder->graph, call->callee.place);
 }
@@ -336,12 +360,19 @@ static void decode_waiting(Task *task, Decoder *decoder, unsigned wave_size) {
         decoder->round_size = count;
         decoder->batch_count = min_u64(min_u64(count, MAX_BATCHES), size / BYTES_PER_BATCH + 1);
         parallel_for(task, decoder->batch_count, 300 * count + 5 * size, decode_batch, decoder);
-        decoder->done += count;
-        for (size_t batch = 0; batch < decoder->batch_count; batch++) {
-            decoder->bytes_read += decoder->workspaces[batch].bytes_read;
-            VEC_EACH (call, decoder->workspaces[batch].calls)
-                add_call(task, decoder, call);
+
+        size_t total = 0;
+        for (Workspace *it = decoder->workspaces; it < decoder->workspaces + decoder->batch_count;
+             it++) {
+            it->first_call = total;
+            total += it->call_count;
+            decoder->bytes_read += it->bytes_read;
         }
+        VEC_RESERVE(task, decoder->calls, total + 1);
+        parallel_for(task, decoder->batch_count, 100 * total, resolve_batch, decoder);
+        decoder->done += count;
+        for (size_t i = 0; i < total; i++)
+            add_call(task, decoder, &decoder->calls.items[i]);
     }
 }
 
@@ -363,6 +394,7 @@ static Decoder *start_decoder(Task *task, const Link *link) {
             function_count += graph->indexes[file->ordinal].first_start[file->section_count];
     }
     VEC_RESERVE(task, decoder->jobs, function_count);
+    VEC_RESERVE(task, graph->functions, function_count);
     decoder->cache = scan_cache_new(task, function_count);
     decoder->workspaces = NEW_ARRAY(task, Workspace, MAX_BATCHES);
     return decoder;

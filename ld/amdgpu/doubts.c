@@ -113,7 +113,7 @@ static const char *cause_text(Task *task, const Link *link, const Kernel *kernel
 
 static const char *remedy_text(Task *task, const Link *link, Doubt doubt,
                                const Function *function) {
-    const char *file = call_graph_file_label(task, function);
+    const char *file = function->file ? file_label(task, function->file) : "";
     switch (doubt) {
     case DOUBT_LATE:
         return "assign it a function's name, chosen without addresses or section sizes";
@@ -282,7 +282,7 @@ void doubts_report(Task *task, const Doubts *doubts) {
         Doubt doubt = complaint->key.doubt;
         (link->config->budgets == BUDGETS_REQUIRE ? diag_error : diag_warn)(
             task, id_of(complaint), "%s: kernel '%s' is not proved: '%s' %s",
-            file_label(task, kernel->file), kernel_label(task, link, kernel),
+            call_graph_file_label(task, kernel->function), kernel_label(task, link, kernel),
             call_graph_label(task, link, function),
             cause_text(task, link, kernel, doubt, function));
         if (complaint->chains && function != kernel->function)

@@ -23,8 +23,7 @@ static bool has_both_sizes(const Gpu *gpu) {
 
 static void report(Task *task, const Link *link, const Function *function, const Callers *callers) {
     diag_warn(task, MSG_WAVE_SIZE_MISMATCH, "%s: '%s' is called by both wave32 and wave64 kernels",
-              file_label(task, function->place.section->file),
-              call_graph_label(task, link, function));
+              call_graph_file_label(task, function), call_graph_label(task, link, function));
     for (size_t i = 0; i < COUNT(callers->by_size); i++)
         diag_note(task, "%s: kernel '%s' is wave%d", file_label(task, callers->by_size[i]->file),
                   kernel_label(task, link, callers->by_size[i]), 32 << i);
