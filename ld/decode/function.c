@@ -149,6 +149,7 @@ static void mark_called(Scanner *scanner, Value target) {
 static bool list_calls(Scanner *scanner) {
     Scan *scan = &scanner->scan;
     bool has_unknown_jump = false;
+    SORT_UNIQUE(scanner->made, compare_values);
     VEC_EACH (site, scanner->sites) {
         scan->at = site->at;
         if (site->stack.kind != VALUE_STACK && !scan->stack.is_pointer_set)
@@ -258,9 +259,16 @@ FunctionNeeds function_scan(Task *task, Scanner *scanner, const FunctionCode *fu
             scan_fail(scan, SCAN_LEAVES_CODE);
         return scan->needs;
     }
-    scan_walk(scanner);
-    SORT_UNIQUE(scanner->made, compare_values);
-    measure_frame(scan, list_taken(scanner, list_calls(scanner)));
+    // Following the return address through its spills is a quarter of the work on a small function,
+    // and matters only if the function returns through other registers, as up to clang 14.
+    scan_walk(scanner, false);
+    bool has_unknown_jump = list_calls(scanner);
+    if (has_unknown_jump) {
+        start_scan(task, scanner, function);
+        scan_walk(scanner, true);
+        has_unknown_jump = list_calls(scanner);
+    }
+    measure_frame(scan, list_taken(scanner, has_unknown_jump));
     scan->needs.named = counts_of(function->processor, scan->skim.named, scan->skim.named);
     scan->needs.indexed = counts_of(function->processor, scan->skim.named, scan->indexed);
     return scan->needs;

@@ -93,4 +93,4 @@ bool scan_constant(const Scanner *scanner, const Instruction *instruction, const
 void scan_apply(Scanner *scanner, const Instruction *instruction);
 
 // Walks all that the entry reaches.
-void scan_walk(Scanner *scanner);
+void scan_walk(Scanner *scanner, bool follows_return_address);

@@ -349,13 +349,14 @@ static void walk_from(Scanner *scanner, uint32_t at) {
     }
 }
 
-void scan_walk(Scanner *scanner) {
+void scan_walk(Scanner *scanner, bool follows_return_address) {
     Scan *scan = &scanner->scan;
     State *state = &scanner->state;
     *state = (State){state->facts};
     scan->skim.stopping_roles = stopping_roles(scan);
     if (!scan->function->is_kernel) {
-        state_set(state, place_of(scan->function->link, 0), (Value){VALUE_RETURN});
+        if (follows_return_address)
+            state_set(state, place_of(scan->function->link, 0), (Value){VALUE_RETURN});
         state_set(state, place_of(STACK_POINTER, 0), (Value){VALUE_STACK});
         scan->stack.is_pointer_set = true;
     }

@@ -184,6 +184,10 @@ static void read_image(Task *task, Visit *visit) {
                   image->label);
 
     Link *link = code_object_open(task, image->label, image->bytes);
+    if (target_code_object_version(link->target) == OLDEST_CODE_OBJECT)
+        diag_warn(task, MSG_NO_DEVICE_CODE,
+                  "%s: kernels of code object version 2 have no descriptor, and are not listed",
+                  image->label);
     Describing how = {keeper, options->with_arguments, options->no_demangle, visit->known_texts};
     finding.figures = report_describe(task, link, arena_copy(keeper, str_of(image->file)), &how);
     finding.figures->target = finding.target;

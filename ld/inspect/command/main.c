@@ -101,14 +101,17 @@ static bool is_requested(const void *arg, const BaselineKernel *kernel) {
            request_takes_kernel(request, kernel->name, kernel->label);
 }
 
-static void print_check_summary(Printer *printer, const FindingVec *findings, size_t fault_count) {
+static void print_check_summary(Printer *printer, const FindingVec *findings,
+                                const Invocation *invocation) {
     size_t linked = 0;
     VEC_EACH (finding, *findings)
         linked += finding->is_linked;
     buffer_add_text(printer->task, &printer->text, "Checked ");
     printer_add_count(printer, linked, "code object");
     buffer_add_text(printer->task, &printer->text, ": ");
-    printer_add_count(printer, fault_count, "fault");
+    printer_add_count(printer, invocation->fault_count, "fault");
+    if (invocation->sink.error_count)
+        buffer_add_text(printer->task, &printer->text, "; the rest could not be read");
     if (linked < findings->count)
         buffer_printf(printer->task, &printer->text, "; %zu not linked yet, and so not checked",
                       findings->count - linked);
@@ -147,7 +150,7 @@ static void show(Task *task, Invocation *invocation, const FindingVec *findings,
     if (request->sizes)
         view_print_sizes(&printer, &groups);
     if (request->reading.check)
-        print_check_summary(&printer, findings, invocation->fault_count);
+        print_check_summary(&printer, findings, invocation);
     if (request->baselines.count) {
         const char *name =
             request->baselines.count > 1 ? "the baselines" : request->baselines.items[0];
