@@ -8,6 +8,10 @@
 #define TARGET_MARK "{target}"
 #define OUTPUT_MARK "{output}"
 
+// Each unit of a HIP library may have a link of its own, to which the kernels of all the other
+// units in the baseline look gone.
+enum { MOST_GONE = 20 };
+
 static const char *expand_path(Task *task, const Link *link, const ObjectFigures *object,
                                const char *pattern) {
     const char *output = link->output_path + path_directory(link->output_path).size;
@@ -48,7 +52,7 @@ static void compare_with_baseline(Task *task, Link *link, const ObjectFigures *o
     VEC_PUSH(task, link->files_read, path);
     Printer printer = {task};
     BaselineResult result =
-        baseline_compare(&printer, &baseline, path, &(ObjectFiguresVec){&object, 1});
+        baseline_compare(&printer, &baseline, path, &(ObjectFiguresVec){&object, 1}, MOST_GONE);
     diag_text(task, MSG_BASELINE, printer.text);
     baseline_judge(task, path, result);
 }

@@ -121,8 +121,9 @@ typedef struct {
     bool has_kernels; // On either side.
 } BaselineResult;
 
-// Prints what changed. `name` stands for the baseline.
+// Prints what changed, but of the kernels that are gone only `most_gone`. `name` stands for the
+// baseline.
 BaselineResult baseline_compare(Printer *printer, const Baseline *baseline, const char *name,
-                                const ObjectFiguresVec *objects);
+                                const ObjectFiguresVec *objects, size_t most_gone);
 // Reports an error if a kernel is worse, and warns if there was nothing to compare.
 void baseline_judge(Task *task, const char *name, BaselineResult result);

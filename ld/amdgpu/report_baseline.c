@@ -228,7 +228,7 @@ static void print_pair(Printer *printer, Change change, Pair pair) {
 }
 
 BaselineResult baseline_compare(Printer *printer, const Baseline *baseline, const char *name,
-                                const ObjectFiguresVec *objects) {
+                                const ObjectFiguresVec *objects, size_t most_gone) {
     Task *task = printer->task;
     Baseline present = baseline_of(task, objects);
     VEC(Pair) pairs[IS_SAME + 1] = {0};
@@ -245,7 +245,8 @@ BaselineResult baseline_compare(Printer *printer, const Baseline *baseline, cons
 
     for (Change change = 0; change < IS_SAME; change++)
         VEC_EACH (pair, pairs[change])
-            print_pair(printer, change, *pair);
+            if (change != IS_GONE || (size_t)(pair - pairs[change].items) < most_gone)
+                print_pair(printer, change, *pair);
     buffer_add_text(task, &printer->text, "Against ");
     buffer_add_printable(task, &printer->text, str_of(name));
     buffer_printf(task, &printer->text, ": %zu the same", pairs[IS_SAME].count);

@@ -81,9 +81,9 @@ typedef struct DecoderTable DecoderTable;
 // Null before gfx9.
 const DecoderTable *decoder_table_of(const Processor *processor);
 
-// Decodes the instruction at the start of `bytes`. Returns false if its opcode is unknown. It reads
-// only `bytes`, but the size that it gives may be larger than theirs.
-bool instruction_decode(const DecoderTable *table, unsigned wave_size, Str bytes, Instruction *out);
+// Decodes the instruction at the start of `code`. Returns false if its opcode is unknown. It reads
+// only `code`, but the size that it gives may be larger than that.
+bool instruction_decode(const DecoderTable *table, unsigned wave_size, Str code, Instruction *out);
 
 // Most instructions matter to a reader only for the highest register that they name. Skimming finds
 // that about twice as fast as decoding does.
@@ -97,5 +97,5 @@ typedef struct {
 
 // Goes over instructions that start before `limit`, and returns the offset of the first that it
 // leaves to instruction_decode. That may be any instruction, and its registers may be counted.
-size_t instructions_skim(const DecoderTable *table, unsigned wave_size, Str bytes, size_t limit,
+size_t instructions_skim(const DecoderTable *table, unsigned wave_size, Str code, size_t limit,
                          Skim *skim);

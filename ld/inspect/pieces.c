@@ -8,7 +8,11 @@
 
 #include <inttypes.h>
 
-enum { MAX_NAME_PART = 80 };
+enum {
+    MAX_NAME_PART = 80,
+    // Entries may share their bytes. Without a limit, a small file could list terabytes of figures.
+    MAX_SHARING = 16,
+};
 
 const char *piece_safe_name(Task *task, Str text, bool keep_dots) {
     char *name = arena_copy(task, (Str){text.data, min_u64(text.size, MAX_NAME_PART)});
@@ -29,9 +33,28 @@ const char *piece_unique_name(Task *task, StrMap *used, const char *name) {
     return uses == 1 ? name : text_printf(task, "%s~%zu", name, uses);
 }
 
+static uint64_t size_of_images(const ImageVec *images, uint64_t *end) {
+    uint64_t size = 0;
+    VEC_EACH (image, *images) {
+        size += image->bytes.size;
+        *end = max_u64(*end, image->offset + image->bytes.size);
+    }
+    return size;
+}
+
+static void check_sharing(Task *task, const Package *package, uint64_t listed, uint64_t present) {
+    if (listed / MAX_SHARING > present)
+        diag_fail(task, MSG_BAD_BUNDLE,
+                  "%s: the entries up to those at offset %" PRIu64
+                  " list the same bytes more than %d times over",
+                  package->label, package->offset, MAX_SHARING);
+}
+
 static void open_package(Task *task, const InputPiece *piece, PieceVec *parts) {
     const Package *package = &piece->package;
     ImageVec images = package_images(task, package, INFLATE_TO_ARENA);
+    uint64_t end = 0, listed = size_of_images(&images, &end);
+    check_sharing(task, package, listed, end);
     StrMap names = {0};
     VEC_EACH (image, images) {
         const char *target =
@@ -88,7 +111,10 @@ static void read_member(Task *task, void *arg) {
 static void open_member(Task *task, Member *member) {
     if (!task_run(task, read_member, member) && task->job->out_of_memory)
         task_unwind(task);
+    uint64_t listed = 0, end = 0;
     VEC_EACH (package, member->container.packages) {
+        listed += package->compressed.size + size_of_images(&package->images, &end);
+        check_sharing(task, package, listed, member->bytes.size);
         InputPiece *part = add_part(task, member, PIECE_PACKAGE);
         part->package = *package;
         part->bytes = package->compressed;

@@ -71,7 +71,9 @@ static FunctionNeeds run_case(const uint8_t *data, size_t size) {
     return test.needs;
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): libFuzzer calls it.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+// NOLINTNEXTLINE(misc-use-internal-linkage)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size >= HEADER_SIZE)
         run_case(data, size);
@@ -112,7 +114,9 @@ int main(void) {
         uint32_t words[MOST_WORDS + 2] = {0};
         bool is_wild = seed % 3 == 0;
         words[0] = next_random(&state) & (is_wild ? 0x0307ffff : 0x0f00);
-        words[1] = next_random(&state) & next_random(&state) & next_random(&state);
+        words[1] = UINT32_MAX; // About one word in eight gets a relocation.
+        for (int i = 0; i < 3; i++)
+            words[1] &= next_random(&state);
         size_t count = 2;
         for (size_t end = 3 + next_random(&state) % (MOST_WORDS - 2); count < end;) {
             size_t pick = next_random(&state) % COUNT(patterns);

@@ -154,7 +154,7 @@ static void show(Task *task, Invocation *invocation, const FindingVec *findings,
     if (request->baselines.count) {
         const char *name =
             request->baselines.count > 1 ? "the baselines" : request->baselines.items[0];
-        baseline_judge(task, name, baseline_compare(&printer, baseline, name, &objects));
+        baseline_judge(task, name, baseline_compare(&printer, baseline, name, &objects, SIZE_MAX));
     }
     printer.drain(&printer);
     if (request->html)

@@ -86,7 +86,8 @@ static void add_sort_key(Task *task, Request *request, Str word) {
     };
     char *key = arena_copy(task, word);
     for (char *at = key; *at; at++)
-        *at = *at == ' ' || *at == '-' ? '_' : *at >= 'A' && *at <= 'Z' ? (char)(*at | 0x20) : *at;
+        if (*at >= 'A' && *at <= 'Z')
+            *at |= 0x20;
     size_t before = request->sort_keys.count;
     for (size_t i = 0; i < COUNT(titles); i++)
         for (size_t j = 1; j < COUNT(titles[i]) && titles[i][j] && text_equal(key, titles[i][0]);
