@@ -48,19 +48,20 @@ typedef struct {
     const char *descriptor; // Its bytes, patched or not.
 
     Cursor entry; // Its map in the metadata, as the input has it. The section is null for none.
-    // What the entry says, and from propagate_resources on what the output's will say.
+    // What the entry says, and from set_budgets on what the output's will say.
     uint64_t figures[FIGURE_COUNT];
     uint32_t lds_end, barrier_count; // What it needs for the variables that the linker placed.
 
-    bool is_guessed;   // Its compiler may not have seen all that it calls.
-    bool was_dynamic;  // The input's descriptor has a dynamic stack, which is how clang marks a
-                       // guess.
-    bool is_by_gcc;    // Known only for a kernel that is guessed.
-    bool is_edited;    // Its descriptor or its figures may differ from the input's.
-    bool is_recounted; // Its registers and stack come from the call graph.
-    uint8_t doubt;     // Doubt: the gravest.
-    const struct Function *doubted; // The function that is its cause.
-    struct Function *function;      // Null unless it is live and there is a call graph.
+    // Its compiler may not have seen all that it calls.
+    bool is_guessed;
+    // The input's descriptor has a dynamic stack, which is how clang marks a guess.
+    bool was_dynamic;
+    bool is_by_gcc;                 // Only set if its object refers to code in another.
+    bool is_edited;                 // Its descriptor or its figures may differ from the input's.
+    bool is_recounted;              // Its registers and stack come from the call graph.
+    uint8_t doubt;                  // The gravest Doubt.
+    const struct Function *doubted; // The function that is the cause of that doubt.
+    struct Function *function;      // Null unless the kernel is live and there is a call graph.
 } Kernel;
 
 // An object's .amdgpu.info and .amdgpu.strtab.

@@ -55,7 +55,8 @@ static uint32_t anchor_in(Task *task, Rewrite *rewrite, const Section *section) 
     const InputFile *file = section->file;
     if (!rewrite->anchors) {
         rewrite->anchors = NEW_ARRAY(task, uint32_t, file->header_count);
-        for (uint32_t i = 1; i < file->symbol_count; i++) { // Globals come last, and win.
+        for (uint32_t i = 1; i < file->symbol_count;
+             i++) { // Globals come last, so one is preferred.
             const Section *home = file_symbol_section(file, i);
             if (home && is_still_defined(file, i))
                 rewrite->anchors[home->index] = i;

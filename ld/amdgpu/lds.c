@@ -94,7 +94,8 @@ static void find_variables(Task *task, Plan *plan) {
             *largest = (uint32_t)max_u64(*largest, use->variable->size);
         }
     }
-    // Without records a driver may know of a variable that no code refers to.
+    // In a link without records, every variable gets room: a graphics driver may fill one that no
+    // code here refers to.
     if (!link->gpu->infos.count && !link->config->gc_sections)
         for (SpaceKind kind = 0; kind < SPACE_COUNT; kind++)
             VEC_EACH (symbol, plan->spaces[kind].variables)
@@ -118,8 +119,8 @@ static void find_callers(Task *task, Plan *plan) {
     plan->callers = graph_make(task, plan->loose_code + 1, &plan->calls);
 }
 
-// For Mesa the compiler puts a shader's own variables at 0, and says only how many granules they
-// take, in the value that it wants for a register.
+// For Mesa the compiler puts a shader's own variables at 0. Their size shows only in
+// .AMDGPU.config, a list of hardware registers and their values, as a number of granules.
 static uint64_t configured_lds_size(Str config, const Processor *processor) {
     enum { COMPUTE_PGM_RSRC2 = 0xb84c, SPI_SHADER_PGM_RSRC2_PS = 0xb02c };
     uint64_t granules = 0;
@@ -139,8 +140,9 @@ static uint64_t preassigned_size(Task *task, const Link *link) {
     const Gpu *gpu = link->gpu;
     uint64_t size = 0;
     if (link->target.os_abi == ELFOSABI_AMDGPU_PAL) {
+        // In an object that has LDS symbols, the note's size is meant to cover them.
         VEC_EACH (note, gpu->notes)
-            if (!(*note)->file->has_lds) // Otherwise the figure is meant to cover the symbols.
+            if (!(*note)->file->has_lds)
                 size = max_u64(size, note_pal_lds_size(task, *note));
     } else if (link->target.os_abi != ELFOSABI_AMDGPU_HSA && gpu->processor) {
         VEC_EACH (range, link->section_ranges)
@@ -207,7 +209,9 @@ static void pack_space(Task *task, Plan *plan, SpaceKind kind) {
 
 static void assign_values(Plan *plan) {
     const Space *lds = &plan->spaces[SPACE_LDS], *barriers = &plan->spaces[SPACE_BARRIERS];
-    uint64_t unreached_end = 0; // They are kept apart all the same, for a debugger's sake.
+    // Variables that no kernel reaches take no room, but get distinct offsets for a debugger's
+    // sake.
+    uint64_t unreached_end = 0;
     for (size_t i = 0; i < lds->slots.count; i++) {
         Slot *slot = &lds->slots.items[i];
         if (!slot->is_reached) {

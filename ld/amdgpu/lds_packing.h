@@ -16,7 +16,7 @@ typedef struct {
     // kernels.
     const Graph *callers;
     uint32_t kernel_count;
-    uint64_t *ends;     // By kernel: the first free offset, before and after.
+    uint64_t *ends;     // By kernel: its first free offset, which packing raises.
     const Graph *users; // From each slot to the nodes that use it.
     Slot *slots;
 } Packing;

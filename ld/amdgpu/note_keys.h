@@ -1,4 +1,4 @@
-// How the values that several notes give to one top-level key become one.
+// Makes one value of those that several notes give to a top-level key of the metadata.
 #pragma once
 
 #include "amdgpu/notes.h"

@@ -33,7 +33,7 @@ bool note_next(Task *task, Cursor *section, Cursor *metadata) {
     uint64_t data_at = NOTE_HEADER_SIZE + align_up(name_size, NOTE_ALIGN);
     *metadata = (Cursor){0};
     if (!range_fits(data_at, data_size, room)) {
-        // Other sections are their owners' business, and pass through whatever they hold.
+        // Only .note must be well formed. A note section of another name passes through as it is.
         if (text_equal(section->section->name, ".note"))
             cursor_reject(task, section, "it runs past the end of its section");
         section->at = section->end;

@@ -1,4 +1,4 @@
-// The metadata notes of the inputs, taken apart.
+// Reads the metadata notes of the inputs, and picks each kernel's entry for the output.
 #pragma once
 
 #include "amdgpu/gpu.h"

@@ -144,7 +144,7 @@ static Merge start_merge(Task *task, const Config *config, const InputFile *firs
     if (!config->mcpu)
         return merge;
     TargetId wanted = parse_mcpu(task, config->mcpu);
-    if (wanted.generic_version) // The option names no version, so the code's stands.
+    if (wanted.generic_version) // --mcpu cannot name a generic version, so the inputs' stands.
         wanted.generic_version = merge.id.generic_version;
     return (Merge){first, wanted, .member = processor_by_mach(wanted.mach)};
 }
