@@ -238,7 +238,7 @@ static void tell_walked_sections(const LtoSession *session, const InputFile *fil
 static ObjectImages compile_files(Task *task, Link *link, FileVec files) {
     LtoSession *session = link->lto_session;
     VEC_EACH (file, files)
-        lto_target_check(task, *file, session->processor);
+        lto_target_check(task, link->config, *file, session->processor);
     if (task->error_count)
         task_unwind(task);
 

@@ -11,7 +11,6 @@
 #include "system/system.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,27 +19,22 @@
 enum { MOST_GENERATIONS = 4 };
 static const char *const compilers[] = {"clang", "flang", "rustc"};
 
-static const char *const system_folders[] = {
-    "/usr/lib/llvm-*/lib",    // Debian, Ubuntu
-    "/usr/lib64/llvm*/lib64", // Fedora
-    "/usr/lib/llvm*/lib",     // Arch, Alpine
-    "/usr/lib/llvm/*/lib64",  // Gentoo
-    "/usr/lib64",
-    "/usr/lib",
-    "/opt/rocm*/llvm/lib",
+// Each stands for FOLDER/PREFIX*BELOW. glob would bring all of NSS into the static command.
+static const struct {
+    const char *folder, *prefix, *below;
+} system_folders[] = {
+    {"/usr/lib", "llvm", "/lib"},     // Debian, Ubuntu, Arch, Alpine
+    {"/usr/lib64", "llvm", "/lib64"}, // Fedora
+    {"/usr/lib/llvm", "", "/lib64"},  // Gentoo
+    {"/usr", "lib", ""},
+    {"/opt", "rocm", "/llvm/lib"},
 };
 
 static const char plugin_name[] = "LLVMgold.so";
 
-// How the names start that go on with a version, best first. Where both of the first two exist, the
-// second may be a linker script.
-static const char *const library_prefixes[] = {"libLLVM.so.", "libLLVM-", "libLTO.so."};
-enum { RANK_OF_LIBLTO = 2 };
-
 typedef struct {
     unsigned major; // 0 if there is none.
     const char *path;
-    size_t rank; // The index of its prefix.
     const char *liblto;
 } Library;
 
@@ -55,36 +49,47 @@ static void close_folder(void *state) {
         closedir(folder);
 }
 
-static bool is_better(const Library *library, const Library *other) {
-    if (library->major != other->major)
-        return library->major > other->major;
-    return library->rank != other->rank ? library->rank < other->rank
-                                        : strcmp(library->path, other->path) < 0;
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// The names in the folder that start with `prefix`, sorted.
+static TextVec list_folder(Task *task, const char *path, const char *prefix) {
+    DIR **folder = task_defer(task, close_folder, sizeof(DIR *));
+    *folder = opendir(path);
+    TextVec names = {0};
+    for (const struct dirent *entry; *folder && (entry = readdir(*folder));)
+        if (entry->d_name[0] != '.' && text_after(entry->d_name, prefix))
+            VEC_PUSH(task, names, arena_copy(task, str_of(entry->d_name)));
+    close_folder(folder);
+    *folder = NULL;
+    VEC_SORT(names, compare_names);
+    return names;
+}
+
+// Of the shared libraries whose names go on from `prefix` with a version, the newest.
+static Library newest_named(Task *task, const char *folder, TextVec names, const char *prefix) {
+    Library newest = {0};
+    VEC_EACH (name, names) {
+        const char *version = strstr(*name, ".so") ? text_after(*name, prefix) : NULL;
+        unsigned major = version ? (unsigned)strtoul(version, NULL, 10) : 0;
+        const char *path = path_join(task, str_of(folder), *name);
+        if (major > newest.major && file_exists(path))
+            newest = (Library){major, path};
+    }
+    return newest;
 }
 
 // The newest LLVM in the folder. Its plugin, which does the most, stands for it if there is one.
-static Library look_in(Task *task, const char *path) {
-    DIR **folder = task_defer(task, close_folder, sizeof(DIR *));
-    *folder = opendir(path);
-    Library found = {0}, liblto = {0};
-    for (const struct dirent *entry; *folder && (entry = readdir(*folder));) {
-        for (size_t rank = 0; rank < COUNT(library_prefixes); rank++) {
-            const char *version = text_after(entry->d_name, library_prefixes[rank]);
-            if (!version || !strstr(entry->d_name, ".so"))
-                continue;
-            Library library = {(unsigned)strtoul(version, NULL, 10),
-                               text_printf(task, "%s/%s", path, entry->d_name), rank};
-            if (!library.major || !file_exists(library.path))
-                continue;
-            if (is_better(&library, &found))
-                found = library;
-            if (rank == RANK_OF_LIBLTO && is_better(&library, &liblto))
-                liblto = library;
-        }
-    }
-    close_folder(folder);
-    *folder = NULL;
-    const char *plugin = text_printf(task, "%s/%s", path, plugin_name);
+static Library look_in(Task *task, const char *folder) {
+    TextVec names = list_folder(task, folder, "libL");
+    Library found = newest_named(task, folder, names, "libLLVM.so.");
+    // This is the name up to LLVM 17. Later it may be a linker script, as in Rust's toolchain.
+    Library old_style = newest_named(task, folder, names, "libLLVM-");
+    Library liblto = newest_named(task, folder, names, "libLTO.so.");
+    found = old_style.major > found.major ? old_style : found;
+    found = liblto.major > found.major ? liblto : found;
+    const char *plugin = path_join(task, str_of(folder), plugin_name);
     if (found.major && file_exists(plugin))
         found.path = plugin;
     else if (liblto.major == found.major)
@@ -160,16 +165,13 @@ static void consider_path(Task *task, Search *search) {
     }
 }
 
-static void free_matches(void *matches) {
-    globfree(matches);
-}
-
 static void consider_system(Task *task, Search *search) {
     for (size_t i = 0; i < COUNT(system_folders) && !is_exact(search); i++) {
-        glob_t *matches = task_defer(task, free_matches, sizeof *matches);
-        if (glob(system_folders[i], GLOB_ONLYDIR, NULL, matches) == 0)
-            for (size_t j = 0; j < matches->gl_pathc; j++)
-                consider(task, search, matches->gl_pathv[j]);
+        TextVec names = list_folder(task, system_folders[i].folder, system_folders[i].prefix);
+        VEC_EACH (name, names)
+            consider(task, search,
+                     text_printf(task, "%s/%s%s", system_folders[i].folder, *name,
+                                 system_folders[i].below));
     }
 }
 

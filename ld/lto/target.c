@@ -50,13 +50,17 @@ static bool suits(const BitcodeTarget *target, const Processor *processor) {
     return target->processors.count == 0;
 }
 
-void lto_target_check(Task *task, const InputFile *file, const Processor *processor) {
+void lto_target_check(Task *task, const Config *config, const InputFile *file,
+                      const Processor *processor) {
     BitcodeTarget target = peek_target(task, file);
     if (target.triple && !text_after(target.triple, "amdg")) {
         diag_error(task, MSG_FOREIGN_INPUT, "%s is incompatible with elf64_amdgpu: it is for %s",
                    file_label(task, file), target.triple);
-        diag_note(task,
-                  "amdgpu-ld links only AMDGPU device code; host code needs the host's linker");
+        diag_note(
+            task, "%s",
+            config->offload_target
+                ? "device code cannot be taken out of host bitcode; compile it without -flto"
+                : "amdgpu-ld links only AMDGPU device code; host code needs the host's linker");
     } else if (processor && !suits(&target, processor)) {
         diag_error(task, MSG_INCOMPATIBLE_TARGET,
                    "incompatible mach: %s is for %s, but the link is for %s",

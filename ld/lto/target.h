@@ -9,4 +9,5 @@ const Processor *lto_target_choose(Task *task, const Link *link, const InputFile
                                    TextVec *options);
 
 // Reports a file that was made for the host, or for another processor.
-void lto_target_check(Task *task, const InputFile *file, const Processor *processor);
+void lto_target_check(Task *task, const Config *config, const InputFile *file,
+                      const Processor *processor);

@@ -10,7 +10,7 @@ page() (
     recipe hip.md 'An option for the device link of an ordinary build' &&
         echo "reported: $(grep -om1 amplify kernels.json | head -1)"
     recipe hip.md 'Which linker made a library' &&
-        echo "code objects of ours: $(grep -c 'Linker: amdgpu-ld' linkers.txt)"
+        grep -o '[0-9]* code objects: [a-z-]*' recipe.log
     echo "kernels with a fixed stack: $(amdgpu-inspect --json libamplify.so build/libamplify.so |
         grep -o '"dynamic_stack": *false' | wc -l)"
     cd .. && rm -r page
