@@ -79,6 +79,19 @@ function(_amdgpu_link_input result source folder arch options)
     set(${result} "${object}" PARENT_SCOPE)
 endfunction()
 
+# Sets `result` to the option that leads the linker to the compiler's LLVM, for its bitcode. The
+# linker finds those under /usr by itself.
+function(_amdgpu_plugin_option result)
+    set(${result} "" PARENT_SCOPE)
+    if(EXISTS "${AMDGPU_COMPILER}")
+        file(REAL_PATH "${AMDGPU_COMPILER}" compiler)
+        cmake_path(GET compiler PARENT_PATH folder)
+        if(NOT folder MATCHES "^/usr/")
+            set(${result} "--plugin=${folder}/../lib/LLVMgold.so" PARENT_SCOPE)
+        endif()
+    endif()
+endfunction()
+
 function(amdgpu_add_code_object name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" LINKER_SCRIPT
         "SOURCES;ARCH;COMPILE_OPTIONS;LINK_OPTIONS")
@@ -115,10 +128,12 @@ function(amdgpu_add_code_object name)
             set(kind "")
         endif()
 
+        _amdgpu_plugin_option(plugin)
+
         set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}.${label}.hsaco")
         add_custom_command(OUTPUT "${output}"
-            COMMAND amdgpu-ld::amdgpu-ld ${kind} --mcpu=${arch} ${script} ${inputs} ${LINK_OPTIONS}
-                "--dependency-file=${folder}/link.d" -o "${output}"
+            COMMAND amdgpu-ld::amdgpu-ld ${kind} --mcpu=${arch} ${plugin} ${script} ${inputs}
+                ${LINK_OPTIONS} "--dependency-file=${folder}/link.d" -o "${output}"
             DEPENDS ${inputs} ${LINKER_SCRIPT} amdgpu-ld::amdgpu-ld
             DEPFILE "${folder}/link.d"
             COMMENT "Linking AMDGPU code object ${name}.${label}.hsaco"

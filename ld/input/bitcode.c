@@ -122,7 +122,7 @@ static void prefer_own_bitcode(Task *task, Input *input) {
 void read_bitcode(Task *task, Link *link) {
     if (link->lto && link->config->fat_lto_objects)
         VEC_EACH (input, link->inputs)
-            if (input->file->kind == FILE_OBJECT)
+            if (input->file->kind == FILE_OBJECT && input->file->bytes.data)
                 prefer_own_bitcode(task, input);
     bool reads_all = link->lto && bitcode_option(link->config, "thinlto-index-only");
     VEC_EACH (input, link->inputs) {

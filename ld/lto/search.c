@@ -152,6 +152,19 @@ static bool consider_beside(Task *task, Search *search, Str programs) {
            consider(task, search, path_join(task, programs, "../lib64"));
 }
 
+// A compiler's own library may have no version in its name. Its version is checked once it is
+// loaded, so it is taken only from the compiler's folder.
+static bool consider_own(Task *task, Search *search, const char *folder) {
+    static const char *const names[] = {plugin_name, "libLLVM.so", "libLTO.so"};
+    if (look_in(task, folder).major)
+        return consider(task, search, folder);
+    for (size_t i = 0; i < COUNT(names) && !search->best.path; i++) {
+        const char *path = path_join(task, str_of(folder), names[i]);
+        search->best.path = file_exists(path) ? path : NULL;
+    }
+    return search->best.path;
+}
+
 static bool is_exact(const Search *search) {
     return search->needed && search->best.major == search->needed;
 }
@@ -192,13 +205,16 @@ FoundLlvm lto_search(Task *task, const Config *config, Producer newest) {
         Str folder = path_directory(config->plugin);
         if (!text_equal(config->plugin + folder.size, plugin_name))
             diag_fail(task, MSG_LTO_UNAVAILABLE, "cannot find the LTO plugin %s", config->plugin);
-        if (consider(task, &search,
-                     folder.size ? arena_copy(task, (Str){folder.data, folder.size - 1}) : "."))
+        if (consider_own(task, &search,
+                         folder.size ? arena_copy(task, (Str){folder.data, folder.size - 1}) : "."))
             return (FoundLlvm){search.best.path, search.best.liblto,
                                "in the folder that --plugin names"};
     }
     const char *caller = calling_program(task);
-    if (caller && consider_beside(task, &search, path_directory(caller)))
+    if (caller &&
+        (consider_beside(task, &search, path_directory(caller)) ||
+         (is_compiler(caller) &&
+          consider_own(task, &search, path_join(task, path_directory(caller), "../lib")))))
         return (FoundLlvm){search.best.path, search.best.liblto,
                            text_printf(task, "beside %s", caller)};
     consider_path(task, &search);
