@@ -17,6 +17,7 @@
 
 enum {
     MAP_FROM = 80 << 10,
+    SMALLEST_PAGE = 4096,
     MANY_MAPPINGS = 16384,
     MAP_FROM_WHEN_MANY = 1 << 20,
     FIRST_STREAM_PIECE = 32 << 10,
@@ -237,7 +238,6 @@ static int compare_starts(const void *left, const void *right) {
 }
 
 MappedRanges file_mapped_ranges(Task *task) {
-    enum { SMALLEST_PAGE = 4096 };
     MappedRanges ranges = {0};
     for (const Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
         if (mapping->address)
@@ -263,7 +263,13 @@ static int compare_with_range(const void *key, const void *item) {
                : compare_u64((uintptr_t)key, (uintptr_t)range->data);
 }
 
+// The pages at the edges stay. Their other bytes are still needed, and a fault there would bring
+// the pages around it back too.
 void file_let_go(const MappedRanges *mapped, Str bytes) {
+    size_t head = -(uintptr_t)bytes.data % SMALLEST_PAGE;
+    if (bytes.size < head + SMALLEST_PAGE)
+        return;
+    bytes = (Str){bytes.data + head, (bytes.size - head) / SMALLEST_PAGE * SMALLEST_PAGE};
     if (mapped->count &&
         bsearch(bytes.data, mapped->items, mapped->count, sizeof(Str), compare_with_range))
         system_drop_pages(bytes.data, bytes.size);

@@ -93,7 +93,8 @@ static void place_sections(Task *task, Layout *layout) {
         layout->section_table_offset + (layout->sections.count + 1) * sizeof(Elf64_Shdr);
 }
 
-// Segments keep their addresses, by which tools match the two files, but only the id's has bytes.
+// Segments keep their addresses, by which tools match the two files, but hold only the headers and
+// the id.
 static void empty_segments(Task *task, Layout *layout, const OutputSection *id) {
     Segment **segments = RAW_ARRAY(task, Segment *, layout->segments.count);
     for (size_t i = 0; i < layout->segments.count; i++) {
@@ -104,7 +105,9 @@ static void empty_segments(Task *task, Layout *layout, const OutputSection *id) 
             *segment = (Segment){PT_NOTE,     segment->flags,   .offset = id->offset,
                                  id->address, id->load_address, id->size,
                                  id->size,    id->align};
-        } else if (segment->type != PT_PHDR) {
+        } else if (segment->has_headers) {
+            segment->file_size = layout_header_size(layout) - segment->offset;
+        } else {
             segment->offset = segment->align ? segment->address % segment->align : 0;
             segment->file_size = 0;
         }

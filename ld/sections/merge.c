@@ -115,7 +115,8 @@ static void search_range(Task *task, void *arg, size_t item) {
     range->misses = memcpy(RAW_ARRAY(task, Miss, count), misses, count * sizeof *misses);
     range->miss_count = count;
     range->is_searched = true;
-    add_misses(task, group);
+    if (count || section->size >= LET_GO_FROM)
+        add_misses(task, group);
 }
 
 // A string of the pool.

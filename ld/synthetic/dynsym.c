@@ -4,17 +4,19 @@
 
 #include "synthetic/entry.h"
 #include "synthetic/hash.h"
-#include "synthetic/name_hash.h"
+
 #include "synthetic/symver.h"
 
 enum { SYMBOLS_PER_PART = 4096, NAMES_PER_ITEM = 512, LOOK_AHEAD = 12, COST_PER_HASH = 100 };
 
 typedef struct {
     Link *link;
-    uint64_t *firsts;       // By symbol range: its first entry in `in_order`.
+    uint64_t *firsts;       // By symbol range: its first entry in `table`.
     uint64_t *name_offsets; // By part of .dynstr: the symbol ranges, after one for `strings`.
-    DynamicSymbol *in_order, *sorted;
-    size_t count, ranges_per_item;
+    DynamicSymbols table;
+    uint32_t
+        *names; // Beside table.symbols: offsets from the end of `strings`, which may still grow.
+    size_t ranges_per_item;
     atomic_size_t defined_count;
     Str strings;
 } Dynamic;
@@ -41,31 +43,26 @@ static void count_range(Task *task, void *arg, size_t item) {
     dynamic->name_offsets[item + 1] = bytes;
 }
 
-static void hash_names(Task *task, DynamicSymbol *entries, size_t count, uint32_t bucket_count) {
-    Str *names = arena_scratch(task, count * (sizeof *names + sizeof(NameHash)));
-    NameHash *hashes = (NameHash *)(names + count);
-    for (size_t i = 0; i < count; i++)
-        names[i] = symbol_name(entries[i].symbol);
-    name_hash_all(names, count, hashes);
-    for (size_t i = 0; i < count; i++) {
-        entries[i].gnu_hash = hashes[i].gnu;
-        entries[i].sysv_hash = hashes[i].sysv;
-        entries[i].key =
-            symbol_is_defined(entries[i].symbol) ? 1 + hashes[i].gnu % bucket_count : 0;
-    }
+static void hash_names(Task *task, const DynamicSymbols *table, size_t first, size_t end) {
+    Str *names = arena_scratch(task, (end - first) * sizeof *names);
+    for (size_t i = first; i < end; i++)
+        names[i - first] = symbol_name(table->symbols[i]);
+    name_hash_all(names, end - first, table->hashes + first);
+    uint32_t bucket_count = hash_bucket_count(table->defined_count);
+    for (size_t i = first; i < end; i++)
+        table->keys[i] =
+            symbol_is_defined(table->symbols[i]) ? 1 + table->hashes[i].gnu % bucket_count : 0;
 }
 
-// Name offsets count from the end of `strings`, which may still grow.
 static void collect_range(const Dynamic *dynamic, size_t item) {
     const SymbolVec *symbols = &dynamic->link->listed[item];
-    DynamicSymbol *entries = dynamic->in_order + dynamic->firsts[item];
-    size_t count = dynamic->firsts[item + 1] - dynamic->firsts[item];
     uint64_t name = dynamic->name_offsets[item + 1];
-    for (size_t i = 0, done = 0; done < count; i++) {
+    for (size_t i = 0, next = dynamic->firsts[item]; next < dynamic->firsts[item + 1]; i++) {
         prefetch_symbol(symbols, i);
         Symbol *symbol = symbols->items[i];
         if (is_dynamic(dynamic->link, symbol)) {
-            entries[done++] = (DynamicSymbol){symbol, (uint32_t)name};
+            dynamic->table.symbols[next] = symbol;
+            dynamic->names[next++] = (uint32_t)name;
             name += symbol->name_size + 1;
         }
     }
@@ -78,20 +75,7 @@ static void collect_ranges(Task *task, void *arg, size_t item) {
     size_t end = min_u64(first + dynamic->ranges_per_item, dynamic->link->symbol_ranges.count);
     for (size_t range = first; range < end; range++)
         collect_range(dynamic, range);
-    hash_names(task, dynamic->in_order + dynamic->firsts[first],
-               dynamic->firsts[end] - dynamic->firsts[first],
-               hash_bucket_count(dynamic->defined_count));
-}
-
-static void number_part(Task *task, void *arg, size_t item) {
-    (void)task;
-    const Dynamic *dynamic = arg;
-    size_t end = min_u64((item + 1) * SYMBOLS_PER_PART, dynamic->count);
-    for (size_t i = item * SYMBOLS_PER_PART; i < end; i++) {
-        if (i + 2 * LOOK_AHEAD < end)
-            prefetch(dynamic->sorted[i + 2 * LOOK_AHEAD].symbol);
-        dynamic->sorted[i].symbol->dynsym_index = (uint32_t)i + 1;
-    }
+    hash_names(task, &dynamic->table, dynamic->firsts[first], dynamic->firsts[end]);
 }
 
 // Part 0 is the null symbol.
@@ -103,13 +87,17 @@ static void write_symbols(Task *task, const Link *link, const Synthetic *self, s
         memset(to, 0, sizeof(ElfSymbol));
         return;
     }
-    size_t end = min_u64(part * SYMBOLS_PER_PART, dynamic->count);
+    const DynamicSymbols *table = &dynamic->table;
+    const uint32_t *order = table->order;
+    size_t end = min_u64(part * SYMBOLS_PER_PART, table->count);
     for (size_t i = (part - 1) * SYMBOLS_PER_PART; i < end; i++, to += sizeof(ElfSymbol)) {
-        const DynamicSymbol *entry = &dynamic->sorted[i];
-        if (i + 2 * LOOK_AHEAD < end)
-            prefetch(entry[2 * LOOK_AHEAD].symbol);
-        uint32_t name = (uint32_t)dynamic->strings.size + entry->name;
-        *(ElfSymbol *)to = entry_of_global(link, entry->symbol, name).record;
+        if (i + 2 * LOOK_AHEAD < end) {
+            prefetch(&table->symbols[order[i + 2 * LOOK_AHEAD]]);
+            prefetch(&dynamic->names[order[i + 2 * LOOK_AHEAD]]);
+            prefetch(table->symbols[order[i + LOOK_AHEAD]]);
+        }
+        uint32_t name = (uint32_t)dynamic->strings.size + dynamic->names[order[i]];
+        *(ElfSymbol *)to = entry_of_global(link, table->symbols[order[i]], name).record;
     }
 }
 
@@ -121,31 +109,31 @@ static void write_names(Task *task, const Link *link, const Synthetic *self, siz
         memcpy(to, dynamic->strings.data, dynamic->strings.size);
         return;
     }
-    const DynamicSymbol *entry = dynamic->in_order + dynamic->firsts[part - 1];
-    for (const DynamicSymbol *end = dynamic->in_order + dynamic->firsts[part]; entry < end;
-         entry++) {
-        if (end - entry > 2 * LOOK_AHEAD)
-            prefetch(entry[2 * LOOK_AHEAD].symbol);
-        if (end - entry > LOOK_AHEAD)
-            prefetch_str(symbol_name(entry[LOOK_AHEAD].symbol));
-        to = mempcpy(to, entry->symbol->name, entry->symbol->name_size + (size_t)1);
+    Symbol *const *symbols = dynamic->table.symbols;
+    for (size_t i = dynamic->firsts[part - 1], end = dynamic->firsts[part]; i < end; i++) {
+        if (i + 2 * LOOK_AHEAD < end)
+            prefetch(symbols[i + 2 * LOOK_AHEAD]);
+        if (i + LOOK_AHEAD < end)
+            prefetch_str(symbol_name(symbols[i + LOOK_AHEAD]));
+        to = mempcpy(to, symbols[i]->name, symbols[i]->name_size + (size_t)1);
     }
 }
 
 static void add_versions(Task *task, Link *link, const Dynamic *dynamic, Buffer *strings) {
     if (!link->script.versions.count && !link->shared_objects.count)
         return;
-    Symbol **symbols = RAW_ARRAY(task, Symbol *, dynamic->count);
-    for (size_t i = 0; i < dynamic->count; i++)
-        symbols[i] = dynamic->sorted[i].symbol;
-    size_symbol_versions(task, link, symbols, dynamic->count, strings);
+    Symbol **symbols = RAW_ARRAY(task, Symbol *, dynamic->table.count);
+    for (size_t i = 0; i < dynamic->table.count; i++)
+        symbols[i] = dynamic->table.symbols[dynamic->table.order[i]];
+    size_symbol_versions(task, link, symbols, dynamic->table.count, strings);
 }
 
 static void describe_tables(Task *task, Link *link, Dynamic *dynamic, size_t parts) {
     Synthetic *dynsym = link->synthetic.dynsym, *dynstr = link->synthetic.dynstr;
     uint64_t *offsets = NEW_ARRAY(task, uint64_t, parts + 2);
     for (size_t i = 0; i <= parts; i++)
-        offsets[i + 1] = (1 + min_u64(i * SYMBOLS_PER_PART, dynamic->count)) * sizeof(ElfSymbol);
+        offsets[i + 1] =
+            (1 + min_u64(i * SYMBOLS_PER_PART, dynamic->table.count)) * sizeof(ElfSymbol);
     synthetic_set_parts(dynsym, write_symbols, dynamic, offsets, parts + 1);
     dynsym->info = 1;
 
@@ -163,19 +151,18 @@ void size_dynamic_symbols(Task *task, Link *link, Buffer *strings) {
     *dynamic = (Dynamic){link, RAW_ARRAY(task, uint64_t, ranges + 1),
                          NEW_ARRAY(task, uint64_t, ranges + 2)};
     parallel_for(task, ranges, link->global_count * 10, count_range, dynamic);
-    dynamic->count = sizes_to_offsets(dynamic->firsts, ranges, 0);
-    link->import_count = dynamic->count - dynamic->defined_count;
+    size_t count = sizes_to_offsets(dynamic->firsts, ranges, 0);
+    link->import_count = count - dynamic->defined_count;
     sizes_to_offsets(dynamic->name_offsets + 1, ranges, 0);
-    dynamic->in_order = RAW_ARRAY(task, DynamicSymbol, dynamic->count);
-    size_t step = dynamic->ranges_per_item = 1 + ranges * NAMES_PER_ITEM / (dynamic->count + 1);
-    parallel_for(task, (ranges + step - 1) / step, dynamic->count * COST_PER_HASH, collect_ranges,
-                 dynamic);
+    dynamic->table =
+        (DynamicSymbols){count, dynamic->defined_count, RAW_ARRAY(task, Symbol *, count),
+                         RAW_ARRAY(task, NameHash, count), RAW_ARRAY(task, uint32_t, count)};
+    dynamic->names = RAW_ARRAY(task, uint32_t, count);
+    size_t step = dynamic->ranges_per_item = 1 + ranges * NAMES_PER_ITEM / (count + 1);
+    parallel_for(task, (ranges + step - 1) / step, count * COST_PER_HASH, collect_ranges, dynamic);
 
-    dynamic->sorted =
-        hash_order_symbols(task, link, dynamic->in_order, dynamic->count, dynamic->defined_count);
-    size_t parts = (dynamic->count + SYMBOLS_PER_PART - 1) / SYMBOLS_PER_PART;
-    parallel_for(task, parts, dynamic->count * 10, number_part, dynamic);
+    hash_order_symbols(task, link, &dynamic->table);
     add_versions(task, link, dynamic, strings);
     dynamic->strings = buffer_str(strings);
-    describe_tables(task, link, dynamic, parts);
+    describe_tables(task, link, dynamic, (count + SYMBOLS_PER_PART - 1) / SYMBOLS_PER_PART);
 }

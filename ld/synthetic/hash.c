@@ -4,86 +4,33 @@
 
 enum { GNU_HEADER_WORDS = 4, BLOOM_SHIFT = 26, BLOOM_BITS_PER_SYMBOL = 12, SYMBOLS_PER_BUCKET = 4 };
 
-// The sort takes two stable steps, each in parallel: blocks of symbols are dealt out to ranges of
-// keys, and then each range, which fits the cache, is sorted by itself.
-enum { BLOCK_BITS = 14, LEAST_RANGE_BITS = 11, MOST_RANGES = 256 };
+enum { SYMBOLS_PER_ITEM = 4096, TABLE_COUNT = 2 };
 
 typedef struct {
     Link *link;
-    const DynamicSymbol *unsorted;
-    DynamicSymbol *symbols;
-    size_t count;
+    const DynamicSymbols *table;
     uint32_t bucket_count;
-    uint32_t *starts; // By key: the undefined symbols, then each bucket; the end follows.
-
-    unsigned range_bits;
-    size_t range_count, block_count;
-    uint64_t *deals; // By range, then by block: where that block's share of the range starts.
+    uint32_t *starts;  // By key, where its symbols start in the order; the end follows.
+    uint32_t *indices; // In .dynsym, by place in the input.
 } Tables;
 
 uint32_t hash_bucket_count(size_t defined_count) {
     return (uint32_t)max_u64(defined_count / SYMBOLS_PER_BUCKET, 1);
 }
 
-static size_t block_end(const Tables *tables, size_t block) {
-    return min_u64((block + 1) << BLOCK_BITS, tables->count);
-}
-
-static void count_block(Task *task, void *arg, size_t block) {
-    (void)task;
-    const Tables *tables = arg;
-    uint32_t counts[MOST_RANGES];
-    memset(counts, 0, tables->range_count * sizeof *counts);
-    for (size_t i = block << BLOCK_BITS; i < block_end(tables, block); i++)
-        counts[tables->unsorted[i].key >> tables->range_bits]++;
-    for (size_t range = 0; range < tables->range_count; range++)
-        tables->deals[range * tables->block_count + block] = counts[range];
-}
-
-static void deal_block(Task *task, void *arg, size_t block) {
-    (void)task;
-    const Tables *tables = arg;
-    DynamicSymbol *next[MOST_RANGES];
-    for (size_t range = 0; range < tables->range_count; range++)
-        next[range] = tables->symbols + tables->deals[range * tables->block_count + block];
-    for (size_t i = block << BLOCK_BITS; i < block_end(tables, block); i++)
-        *next[tables->unsorted[i].key >> tables->range_bits]++ = tables->unsorted[i];
-}
-
-static void sort_range(Task *task, void *arg, size_t range) {
-    const Tables *tables = arg;
-    size_t first = tables->deals[range * tables->block_count];
-    size_t count = tables->deals[(range + 1) * tables->block_count] - first;
-    size_t first_key = range << tables->range_bits;
-    size_t end_key = min_u64((range + 1) << tables->range_bits, tables->bucket_count + (size_t)1);
-    DynamicSymbol *dealt = arena_scratch(task, count * sizeof *dealt);
-    memcpy(dealt, tables->symbols + first, count * sizeof *dealt);
-
-    uint32_t *starts = tables->starts;
-    memset(starts + first_key, 0, (end_key - first_key) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[dealt[i].key]++;
+// A counting sort, which keeps the input order within each bucket.
+static void sort_by_bucket(Task *task, Tables *tables, DynamicSymbols *table) {
+    size_t key_count = tables->bucket_count + (size_t)1;
+    uint32_t *starts = tables->starts = NEW_ARRAY(task, uint32_t, key_count + 1);
+    tables->indices = RAW_ARRAY(task, uint32_t, table->count);
+    table->order = RAW_ARRAY(task, uint32_t, table->count);
+    for (size_t i = 0; i < table->count; i++)
+        starts[table->keys[i]]++;
     // Each key's end, which filling from the back turns into its start.
-    for (size_t key = first_key, end = first; key < end_key; key++)
-        starts[key] = (uint32_t)(end += starts[key]);
-    for (size_t i = count; i-- > 0;)
-        tables->symbols[--starts[dealt[i].key]] = dealt[i];
-}
-
-static void sort_by_bucket(Task *task, Tables *tables) {
-    tables->range_bits = LEAST_RANGE_BITS;
-    while (tables->bucket_count >> tables->range_bits >= MOST_RANGES)
-        tables->range_bits++;
-    tables->range_count = (tables->bucket_count >> tables->range_bits) + 1;
-    tables->block_count = (tables->count >> BLOCK_BITS) + 1;
-    size_t deals = tables->range_count * tables->block_count;
-    tables->deals = RAW_ARRAY(task, uint64_t, deals + 1);
-    tables->starts = RAW_ARRAY(task, uint32_t, tables->bucket_count + (size_t)2);
-    tables->starts[tables->bucket_count + 1] = (uint32_t)tables->count;
-    parallel_for(task, tables->block_count, tables->count * 3, count_block, tables);
-    sizes_to_offsets(tables->deals, deals, 0);
-    parallel_for(task, tables->block_count, tables->count * 8, deal_block, tables);
-    parallel_for(task, tables->range_count, tables->count * 8, sort_range, tables);
+    for (size_t key = 1; key <= key_count; key++)
+        starts[key] += starts[key - 1];
+    for (size_t i = table->count; i-- > 0;)
+        tables->indices[i] = starts[table->keys[i]]--;
 }
 
 static uint32_t *allocate_table(Task *task, Synthetic *table, size_t words) {
@@ -93,8 +40,9 @@ static uint32_t *allocate_table(Task *task, Synthetic *table, size_t words) {
 }
 
 static void fill_gnu_hash(Task *task, const Tables *tables, Synthetic *table) {
+    const DynamicSymbols *symbols = tables->table;
     uint32_t first = tables->starts[1];
-    size_t hashed = tables->count - first;
+    size_t hashed = symbols->count - first;
     size_t bloom_words = power_of_two_above(hashed * BLOOM_BITS_PER_SYMBOL / 64 + 1);
     uint32_t *header = allocate_table(
         task, table, GNU_HEADER_WORDS + 2 * bloom_words + tables->bucket_count + hashed);
@@ -104,12 +52,14 @@ static void fill_gnu_hash(Task *task, const Tables *tables, Synthetic *table) {
     header[1] = first + 1;
     header[2] = (uint32_t)bloom_words;
     header[3] = BLOOM_SHIFT;
-    for (size_t i = 0; i < hashed; i++) {
-        uint32_t hash = tables->symbols[first + i].gnu_hash;
+    for (size_t i = 0; i < symbols->count; i++) {
+        if (!symbols->keys[i])
+            continue;
+        uint32_t hash = symbols->hashes[i].gnu;
         uint32_t *word = bloom + 2 * (hash / 64 & (bloom_words - 1));
         store64(word,
                 load64(word) | (uint64_t)1 << hash % 64 | (uint64_t)1 << (hash >> BLOOM_SHIFT));
-        chains[i] = hash & ~1U;
+        chains[tables->indices[i] - 1 - first] = hash & ~1U;
     }
     for (size_t bucket = 0; bucket < tables->bucket_count; bucket++) {
         uint32_t start = tables->starts[bucket + 1], end = tables->starts[bucket + 2];
@@ -121,31 +71,42 @@ static void fill_gnu_hash(Task *task, const Tables *tables, Synthetic *table) {
 }
 
 static void fill_sysv_hash(Task *task, const Tables *tables, Synthetic *table) {
-    uint32_t size = (uint32_t)tables->count + 1;
+    uint32_t size = (uint32_t)tables->table->count + 1;
     uint32_t *header = allocate_table(task, table, 2 + 2 * (size_t)size);
     uint32_t *buckets = header + 2, *chains = buckets + size;
     header[0] = header[1] = size;
-    for (uint32_t index = 1; index < size; index++) {
-        uint32_t *bucket = &buckets[tables->symbols[index - 1].sysv_hash % size];
-        chains[index] = *bucket;
-        *bucket = index;
+    for (uint32_t i = 0; i < size - 1; i++) {
+        uint32_t *bucket = &buckets[tables->table->hashes[i].sysv % size];
+        chains[tables->indices[i]] = *bucket;
+        *bucket = tables->indices[i];
     }
 }
 
-static void fill_table(Task *task, void *arg, size_t item) {
+static void number_symbols(const Tables *tables, size_t first) {
+    const DynamicSymbols *table = tables->table;
+    SymbolVec symbols = {table->symbols + first, min_u64(SYMBOLS_PER_ITEM, table->count - first)};
+    for (size_t i = 0; i < symbols.count; i++) {
+        prefetch_symbol(&symbols, i);
+        symbols.items[i]->dynsym_index = tables->indices[first + i];
+        table->order[tables->indices[first + i] - 1] = (uint32_t)(first + i);
+    }
+}
+
+// The first two items fill a table each, and the others number some symbols.
+static void apply_order(Task *task, void *arg, size_t item) {
     const Tables *tables = arg;
     const Synthetics *made = &tables->link->synthetic;
     if (item == 0 && made->hash)
         fill_sysv_hash(task, tables, made->hash);
     if (item == 1 && made->gnu_hash)
         fill_gnu_hash(task, tables, made->gnu_hash);
+    if (item >= TABLE_COUNT)
+        number_symbols(tables, (item - TABLE_COUNT) * SYMBOLS_PER_ITEM);
 }
 
-DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols,
-                                  size_t count, size_t defined_count) {
-    Tables tables = {link, symbols, RAW_ARRAY(task, DynamicSymbol, count), count,
-                     hash_bucket_count(defined_count)};
-    sort_by_bucket(task, &tables);
-    parallel_for(task, 2, count * 10, fill_table, &tables);
-    return tables.symbols;
+void hash_order_symbols(Task *task, Link *link, DynamicSymbols *table) {
+    Tables tables = {link, table, hash_bucket_count(table->defined_count)};
+    sort_by_bucket(task, &tables, table);
+    parallel_for(task, TABLE_COUNT + (table->count + SYMBOLS_PER_ITEM - 1) / SYMBOLS_PER_ITEM,
+                 table->count * 20, apply_order, &tables);
 }

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "model/link.h"
+#include "synthetic/name_hash.h"
 
-// A dynamic symbol, with what the tables need of it.
+// The symbols of .dynsym, apart from the null symbol. All arrays but `order` are in input order.
 typedef struct {
-    Symbol *symbol;
-    uint32_t name; // In .dynstr.
-    uint32_t gnu_hash, sysv_hash;
-    uint32_t key; // 0 if it is undefined; else 1 + its bucket in .gnu.hash.
-} DynamicSymbol;
+    size_t count, defined_count;
+    Symbol **symbols;
+    NameHash *hashes;
+    uint32_t *keys;  // 0 for an undefined symbol; else 1 + its bucket in .gnu.hash.
+    uint32_t *order; // order[i] is the place in those arrays of the symbol with index i + 1.
+} DynamicSymbols;
 
 uint32_t hash_bucket_count(size_t defined_count);
 
-// Returns the symbols in the order that .gnu.hash needs: the undefined, then the rest by bucket.
-// Symbol i of the result has index i + 1. Fills both tables.
-DynamicSymbol *hash_order_symbols(Task *task, Link *link, const DynamicSymbol *symbols,
-                                  size_t count, size_t defined_count);
+// Sets `order` and each symbol's dynsym_index as .gnu.hash needs them: the undefined symbols, then
+// the rest by bucket. Fills both tables.
+void hash_order_symbols(Task *task, Link *link, DynamicSymbols *table);

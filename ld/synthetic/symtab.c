@@ -5,9 +5,9 @@
 // has the same parts.
 #include "synthetic/symtab.h"
 
+#include "synthetic/copied_names.h"
 #include "synthetic/emit_relocs.h"
 #include "synthetic/entry.h"
-#include "synthetic/labels.h"
 
 enum { COST_PER_SYMBOL = 15, LOOK_AHEAD = 16 };
 
@@ -21,7 +21,7 @@ typedef struct {
     Local *locals;
     size_t local_count;
     SymbolVec globals;
-    size_t copy; // The part that lists the file's labels and copies its string table; 0 for none.
+    size_t copy; // The part that lists the file's locals and copies its string table; 0 for none.
 } Part;
 
 // A symbol for an output section. It has a name only if it is the signature of a group.
@@ -97,7 +97,7 @@ static void choose_from_range(Task *task, void *arg, size_t item) {
     size_t at[] = {1 + link->symbol_ranges.count + item, 1 + item};
     Part parts[] = {{range->file}, {range->file}}; // The globals, then the locals.
     uint64_t bytes[] = {0, 0};
-    bool is_copied = labels_keep_table(link, range);
+    bool is_copied = copies_names(link, range);
     if (is_copied) {
         parts[0].copy = parts[1].copy = at[1];
         parts[1].local_count = range->file->listable_locals;
@@ -145,7 +145,7 @@ static void write_copied(const Link *link, const Table *table, const Part *part,
     const InputFile *file = part->file;
     uint32_t names = (uint32_t)table->name_offsets[part->copy];
     if (part->local_count)
-        to = labels_write(file, names, only_index, to);
+        to = write_copied_locals(file, names, only_index, to);
     VEC_EACH (symbol, part->globals) {
         uint32_t name = names + file->elf_symbols[(*symbol)->index].st_name;
         to = entry_put(to, entry_of_global(link, *symbol, name), only_index);

@@ -1,18 +1,21 @@
-// Kernels in assembly have hundreds of labels each. When nearly all of a file's names are listed,
-// its string table is copied whole, and they are never looked at one by one.
-#include "synthetic/labels.h"
+// Lists the local symbols of a file whose string table is copied into .strtab whole.
+//
+// Kernels in assembly have hundreds of labels each, which are local symbols. When nearly all of a
+// file's names would be listed anyway, copying its table saves looking at them one by one, which is
+// a tenth of the time and of the memory of linking a library of such kernels.
+#include "synthetic/copied_names.h"
 
 #include "synthetic/entry.h"
 
-enum { LABELS_PER_OTHER_NAME = 8 }; // At least: the others may be of no use in the output.
+enum { LOCALS_PER_OTHER_NAME = 8 }; // At least, since the other names may be wasted space.
 
-static bool is_label(const InputFile *file, uint32_t index) {
+static bool is_listable(const InputFile *file, uint32_t index) {
     const ElfSymbol *raw = &file->elf_symbols[index];
     return ELF64_ST_TYPE(raw->st_info) != STT_SECTION &&
            (file_symbol_section(file, index) || raw->st_shndx == SHN_ABS);
 }
 
-// Of what is dropped, only the name of an unloaded section or a note may get into the output.
+// The copy must not bring in the name of a symbol, or of a function's section, that was dropped.
 static bool is_listed_whole(const Section *section) {
     if (section->has_locals)
         return section_has_address(section) && section->kind == SECTION_PLAIN &&
@@ -21,11 +24,11 @@ static bool is_listed_whole(const Section *section) {
            section->type == SHT_NOTE;
 }
 
-bool labels_keep_table(const Link *link, const FileRange *range) {
+bool copies_names(const Link *link, const FileRange *range) {
     const Config *config = link->config;
     const InputFile *file = range->file;
     size_t others = (size_t)file->header_count + file->symbol_count - file->listable_locals;
-    if (file->listable_locals < others * LABELS_PER_OTHER_NAME || file->has_versioned_names ||
+    if (file->listable_locals < others * LOCALS_PER_OTHER_NAME || file->has_versioned_names ||
         range->end - range->first + 1 != file->symbol_count || file->output_indices ||
         config->discard == DISCARD_TEMPORARY || config->discard == DISCARD_ALL ||
         config->strip == STRIP_ALL)
@@ -39,30 +42,30 @@ bool labels_keep_table(const Link *link, const FileRange *range) {
     return true;
 }
 
-// Lists the labels from `*index` on that are in one section, and moves past them.
-static ElfSymbol *copy_labels(const InputFile *file, uint32_t *index, uint32_t names,
+// Lists the locals from `*index` on that are in one section, and moves past them.
+static ElfSymbol *copy_locals(const InputFile *file, uint32_t *index, uint32_t names,
                               ElfSymbol *to) {
-    const ElfSymbol *first = &file->elf_symbols[*index], *label = first;
+    const ElfSymbol *first = &file->elf_symbols[*index], *local = first;
     SymbolEntry placed = entry_of_local(file, *index, 0);
     uint64_t moved = placed.record.st_value - first->st_value;
     uint16_t from = first->st_shndx, into = placed.record.st_shndx;
     const ElfSymbol *end = from == SHN_XINDEX ? first + 1 : &file->elf_symbols[file->first_global];
-    for (; label < end && label->st_shndx == from && ELF64_ST_TYPE(label->st_info) != STT_SECTION;
-         label++)
-        *to++ = (ElfSymbol){label->st_name + names,  label->st_info, label->st_other, into,
-                            label->st_value + moved, label->st_size};
-    *index += (uint32_t)(label - first);
+    for (; local < end && local->st_shndx == from && ELF64_ST_TYPE(local->st_info) != STT_SECTION;
+         local++)
+        *to++ = (ElfSymbol){local->st_name + names,  local->st_info, local->st_other, into,
+                            local->st_value + moved, local->st_size};
+    *index += (uint32_t)(local - first);
     return to;
 }
 
-char *labels_write(const InputFile *file, uint32_t names, bool only_index, char *to) {
+char *write_copied_locals(const InputFile *file, uint32_t names, bool only_index, char *to) {
     for (uint32_t i = 1; i < file->first_global;) {
-        if (!is_label(file, i))
+        if (!is_listable(file, i))
             i++;
         else if (only_index)
             to = entry_put(to, entry_of_local(file, i++, 0), true);
         else
-            to = (char *)copy_labels(file, &i, names, (ElfSymbol *)to);
+            to = (char *)copy_locals(file, &i, names, (ElfSymbol *)to);
     }
     return to;
 }
