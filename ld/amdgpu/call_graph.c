@@ -141,7 +141,10 @@ void call_graph_start(Task *task, Link *link, bool may_decode) {
     VEC_EACH (kernel, link->gpu->kernels) {
         if (kernel_is_live(kernel))
             kernel->function =
-                call_graph_node_at(task, graph, (CodePlace){kernel->code, kernel->code_offset});
+                kernel->late_entry
+                    ? call_graph_callee(task, link, kernel->file, kernel->late_entry, 0)
+                    : call_graph_node_at(task, graph,
+                                         (CodePlace){kernel->code, kernel->code_offset});
         if (kernel->function)
             kernel->function->is_kernel = true;
     }

@@ -233,6 +233,10 @@ bool doubts_examine(Task *task, Doubts *doubts, Kernel *kernel) {
 // The inferred calls name a callee in another object, if there is one. If there is none, only a
 // dynamic stack shows that the compiler guessed.
 void doubts_add_undecoded(Task *task, Doubts *doubts, Kernel *kernel) {
+    if (kernel->late_entry) {
+        add_doubt(task, doubts, kernel, DOUBT_LATE, kernel->function, NULL);
+        return;
+    }
     const Chains *chains = search(task, doubts, (ChainRule){0, NODE_POINTER, CALLEE_FOREIGN});
     const Function *callee = chains_goal(chains, kernel->function);
     if (callee)
@@ -282,8 +286,9 @@ void doubts_report(Task *task, const Doubts *doubts) {
         Doubt doubt = complaint->key.doubt;
         (link->config->budgets == BUDGETS_REQUIRE ? diag_error : diag_warn)(
             task, id_of(complaint), "%s: kernel '%s' is not proved: '%s' %s",
-            call_graph_file_label(task, kernel->function), kernel_label(task, link, kernel),
-            call_graph_label(task, link, function),
+            kernel->function->file ? call_graph_file_label(task, kernel->function)
+                                   : file_label(task, kernel->file),
+            kernel_label(task, link, kernel), call_graph_label(task, link, function),
             cause_text(task, link, kernel, doubt, function));
         if (complaint->chains && function != kernel->function)
             diag_note(task, "calls: %s",

@@ -45,6 +45,7 @@ typedef struct {
     uint64_t offset;
     Section *code; // Null unless the entry point is in a section.
     uint64_t code_offset;
+    uint32_t late_entry; // The entry point's symbol, if a script sets it only after layout; else 0.
     const char *descriptor; // Its bytes, patched or not.
 
     Cursor entry; // Its map in the metadata, as the input has it. The section is null for none.

@@ -36,6 +36,8 @@ static void find_entries_in(Task *task, Kernel **kernels, size_t count) {
         while (match > kernels && match[-1]->offset == place.offset) // Aliases.
             match--;
         for (; match < kernels + count && (*match)->offset == place.offset; match++) {
+            bool is_late = entry.global && symbol_is_late(entry.global);
+            (*match)->late_entry = is_late ? reloc.symbol : 0;
             (*match)->code = entry.section;
             (*match)->code_offset = entry.value + (uint64_t)reloc.addend - DESCRIPTOR_ENTRY_AT;
         }
