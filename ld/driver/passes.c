@@ -24,6 +24,7 @@
 #include "symbols/duplicates.h"
 #include "symbols/export.h"
 #include "symbols/frozen.h"
+#include "symbols/intern.h"
 #include "symbols/just_symbols.h"
 #include "symbols/lto.h"
 #include "symbols/redirect.h"
@@ -67,6 +68,7 @@ static const Pass passes[] = {
     // Take the addresses that --just-symbols gives.
     {"read symbol files", read_symbol_files},
     // Choose a definition for each name, loading archive members as they are needed.
+    {"intern names", intern_inputs}, // Finds the one Symbol of each global name.
     {"resolve symbols", resolve_symbols, .explain = report_inputs},
     // Answer --trace and --why-extract now, since they explain links that go on to fail.
     {"report inputs", report_inputs},
@@ -158,6 +160,8 @@ static const Pass passes[] = {
 
     // Put each live section into an output section.
     {"gather sections", gather_sections},
+    {"sort sections", sort_members}, // Within each output section.
+    {"group mergeable sections", group_mergeable_sections},
     // Define __start_NAME and __stop_NAME for the sections that are left.
     {"define section bounds", define_section_bounds, FINAL_ONLY},
     // Tell which of the symbols that await the layout are addresses, and which constants.

@@ -3,7 +3,6 @@
 #include "amdgpu/gpu.h"
 #include "layout/passes.h"
 #include "layout/plan.h"
-#include "layout/sort.h"
 #include "sections/match.h"
 #include "sections/merge.h"
 
@@ -103,20 +102,21 @@ void gather_sections(Task *task, Link *link) {
         if (!(*section)->output)
             gather(&gatherer, *section);
     add_orphans(task, link, gatherer.orphans);
-    sort_members(task, link);
 
     VEC_EACH (statement, link->layout.statements) {
         OutputSection *output = (*statement)->output;
-        if (!output)
-            continue;
-        if (link->config->orphans > POLICY_IGNORE && link->script.has_sections)
+        if (output && link->config->orphans > POLICY_IGNORE && link->script.has_sections)
             report_orphans(task, link, output);
-        if (output->has_pieces)
-            merge_group_members(task, link, output);
     }
     VEC_EACH (name, link->script.addressed_sections) {
         OutputSection *output = strmap_get(&link->layout.by_name, str_of(*name));
         if (output)
             output->is_referenced = true;
     }
+}
+
+void group_mergeable_sections(Task *task, Link *link) {
+    VEC_EACH (statement, link->layout.statements)
+        if ((*statement)->output && (*statement)->output->has_pieces)
+            merge_group_members(task, link, (*statement)->output);
 }

@@ -13,8 +13,15 @@ void declare_script_symbols(Task *task, Link *link);
 // Makes each of them an alias, a constant or late. After every other definition.
 void bind_script_symbols(Task *task, Link *link);
 
-// Puts each live section into an output section, in its final order there.
+// Puts each live section into an output section.
 void gather_sections(Task *task, Link *link);
+
+// Orders the members of each output section: by the script's SORT keywords, --sort-section,
+// --symbol-ordering-file and constructor priority.
+void sort_members(Task *task, Link *link);
+
+// Replaces the sections of strings and constants by the ones that they will be merged into.
+void group_mergeable_sections(Task *task, Link *link);
 
 // Finds out which late symbols are addresses and which are constants, as the scan must know.
 void classify_late_symbols(Task *task, Link *link);

@@ -3,6 +3,7 @@
 #include "layout/sort.h"
 
 #include "base/number.h"
+#include "layout/passes.h"
 #include "layout/symbol_order.h"
 
 enum { DEFAULT_PRIORITY = 65536 };
@@ -115,11 +116,14 @@ void sort_members(Task *task, Link *link) {
     _Atomic uint32_t *ranks = link->symbol_order ? symbol_order_ranks(task, link) : NULL;
     VEC_EACH (top, link->layout.statements) {
         OutputSection *output = (*top)->output;
-        // Code in .init and .fini runs straight through from one member to the next.
-        if (!output || text_equal(output->name, ".init") || text_equal(output->name, ".fini"))
+        if (!output)
             continue;
-        NumberFn *by_default = default_order(link, output->name);
         VEC_EACH (statement, output->statements) {
+            // Code in .init and .fini runs straight through from one member to the next.
+            if ((*statement)->members.count < 2 || text_equal(output->name, ".init") ||
+                text_equal(output->name, ".fini"))
+                continue;
+            NumberFn *by_default = default_order(link, output->name);
             if (ranks)
                 sort_by(task, &(*statement)->members, falling_rank, &ranks);
             if (by_default)

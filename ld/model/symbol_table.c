@@ -22,12 +22,18 @@ static Symbol *symbol_in(uintptr_t slot) {
     return (Symbol *)(slot & ~(uintptr_t)TAG_MASK);
 }
 
-static _Atomic uintptr_t *slot_at(const SymbolTable *table, uint64_t position) {
-    return &table->slots[position & (table->capacity - 1)];
+// The capacity is no power of two, which could waste half of the table: the low half of the hash is
+// scaled to it instead.
+static size_t home_of(const SymbolTable *table, uint64_t hash) {
+    return (size_t)((uint32_t)hash * (uint64_t)table->capacity >> 32);
 }
 
-static uintptr_t read_slot(const SymbolTable *table, uint64_t position) {
-    return atomic_load_explicit(slot_at(table, position), memory_order_acquire);
+static size_t next_of(const SymbolTable *table, size_t position) {
+    return position + 1 < table->capacity ? position + 1 : 0;
+}
+
+static uintptr_t read_slot(const SymbolTable *table, size_t position) {
+    return atomic_load_explicit(&table->slots[position], memory_order_acquire);
 }
 
 static bool holds(uintptr_t slot, Str name, uint64_t hash) {
@@ -48,16 +54,16 @@ void symbol_table_reserve(Task *task, SymbolTable *table, size_t more) {
     if (needed <= table->capacity)
         return;
     // The slack is for the names that the linker adds.
-    SymbolTable grown = {.capacity = power_of_two_above(needed + needed / 16 + 16)};
+    SymbolTable grown = {.capacity = max_u64(needed + needed / 16 + 16, 2 * table->capacity)};
     grown.slots = parallel_zeroed(task, grown.capacity * sizeof *grown.slots);
     for (size_t i = 0; i < table->capacity; i++) {
         uintptr_t slot = read_slot(table, i);
         if (!slot)
             continue;
-        uint64_t position = hash_of(symbol_name(symbol_in(slot)));
+        size_t position = home_of(&grown, hash_of(symbol_name(symbol_in(slot))));
         while (read_slot(&grown, position))
-            position++;
-        atomic_store_explicit(slot_at(&grown, position), slot, memory_order_relaxed);
+            position = next_of(&grown, position);
+        atomic_store_explicit(&grown.slots[position], slot, memory_order_relaxed);
     }
     table->slots = grown.slots;
     table->capacity = grown.capacity;
@@ -65,12 +71,12 @@ void symbol_table_reserve(Task *task, SymbolTable *table, size_t more) {
 
 static Symbol *intern(Task *task, SymbolTable *table, Str name, uint64_t hash, size_t *added) {
     Symbol *fresh = NULL;
-    for (uint64_t position = hash;; position++) {
+    for (size_t position = home_of(table, hash);; position = next_of(table, position)) {
         uintptr_t slot = read_slot(table, position);
         if (!slot) {
             if (!fresh)
                 fresh = symbol_new(task, name);
-            if (atomic_compare_exchange_strong(slot_at(table, position), &slot,
+            if (atomic_compare_exchange_strong(&table->slots[position], &slot,
                                                (uintptr_t)fresh | tag_of(hash))) {
                 ++*added;
                 return fresh;
@@ -83,10 +89,11 @@ static Symbol *intern(Task *task, SymbolTable *table, Str name, uint64_t hash, s
 
 // The Symbol that the lookup of `hash` will most likely end at.
 static const Symbol *likely_symbol(const SymbolTable *table, uint64_t hash) {
-    uintptr_t slot = read_slot(table, hash);
-    for (uint64_t next = hash + 1; slot && (slot & TAG_MASK) != tag_of(hash); next++)
-        slot = read_slot(table, next);
-    return symbol_in(slot);
+    for (size_t position = home_of(table, hash);; position = next_of(table, position)) {
+        uintptr_t slot = read_slot(table, position);
+        if (!slot || (slot & TAG_MASK) == tag_of(hash))
+            return symbol_in(slot);
+    }
 }
 
 // A lookup misses the cache three times in a row: at the slot, the Symbol and its name. So lookups
@@ -102,7 +109,7 @@ void symbol_table_intern_all(Task *task, SymbolTable *table, const Str *names, s
         size_t i = step; // Before the start it wraps, and so is no index either.
         if (i < count) {
             hashes[i % IN_FLIGHT] = hash_of(names[i]);
-            prefetch((const void *)slot_at(table, hashes[i % IN_FLIGHT]));
+            prefetch((const void *)&table->slots[home_of(table, hashes[i % IN_FLIGHT])]);
         }
         if ((i -= stage) < count &&
             (likely[i % IN_FLIGHT] = likely_symbol(table, hashes[i % IN_FLIGHT])))
@@ -127,7 +134,7 @@ Symbol *symbol_table_find(const SymbolTable *table, Str name) {
     if (!table->capacity)
         return NULL;
     uint64_t hash = hash_of(name);
-    for (uint64_t position = hash;; position++) {
+    for (size_t position = home_of(table, hash);; position = next_of(table, position)) {
         uintptr_t slot = read_slot(table, position);
         if (!slot || holds(slot, name, hash))
             return symbol_in(slot);

@@ -258,7 +258,7 @@ const char *match_output_name(const Link *link, const Section *section) {
     const char *name = section->name;
     if (section->rule)
         return match_of(link, section)->output->name;
-    if (config->relocatable)
+    if (config->relocatable || section->is_debug)
         return name;
     bool uses_stems = !link->script.has_sections;
     size_t first = config->keep_text_section_prefix ? 0 : TEXT;

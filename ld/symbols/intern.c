@@ -2,17 +2,15 @@
 // Nothing is decided here, so the order in which threads get to a name does not matter.
 #include "symbols/intern.h"
 
-enum { NAMES_PER_RANGE = 4096, NAMES_PER_BATCH = 512, LOOK_AHEAD = 10, COST_PER_NAME = 80 };
+enum { NAMES_PER_RANGE = 4096, NAMES_PER_BATCH = 256, LOOK_AHEAD = 10, COST_PER_NAME = 80 };
 
 typedef struct {
     Link *link;
     FileRangeVec ranges;
-    bool defined; // Which names this loop takes.
 } Interning;
 
 // "f@@V" defines f. "f@V" is a name of its own, which no reference to f finds.
-static Str global_name(Task *task, InputFile *file, uint32_t index) {
-    Str name = str_of(file_symbol_name(file, index));
+static Str without_default_version(Task *task, InputFile *file, Str name) {
     const char *at = memchr(name.data, '@', name.size);
     if (!at)
         return name;
@@ -31,38 +29,29 @@ static void detach_private_lds(Task *task, const FileRange *range) {
                 symbol_new(task, str_of(file_symbol_name(file, i)));
 }
 
-static void intern_globals(Task *task, SymbolTable *table, const FileRange *range, bool defined) {
+static void intern_globals(Task *task, SymbolTable *table, const FileRange *range) {
     InputFile *file = range->file;
-    if (range->first == range->end)
-        return;
-    warm_range(&file->elf_symbols[range->first], (range->end - range->first) * sizeof(ElfSymbol));
-    // Names are in no order. If the range has many of them, a stream is quicker than a miss for
-    // each.
-    if (range->end - range->first > file->symbol_count / 2)
-        warm_range(file->names, file->names_size);
-    for (uint32_t next = range->first; next < range->end;) {
-        uint32_t indices[NAMES_PER_BATCH];
-        size_t count = 0;
-        for (; next < range->end && count < NAMES_PER_BATCH; next++) {
-            indices[count] = next;
-            count += (file->elf_symbols[next].st_shndx != SHN_UNDEF) == defined;
-        }
+    // Names are in no order. If the range has most of them, one search of their table for a version
+    // also brings them into the cache, which is quicker than a miss for each.
+    bool may_have_versions = range->end - range->first <= file->symbol_count / 2 ||
+                             memchr(file->names, '@', file->names_size);
+    for (uint32_t first = range->first; first < range->end; first += NAMES_PER_BATCH) {
+        size_t count = min_u64(range->end - first, NAMES_PER_BATCH);
         Str names[NAMES_PER_BATCH];
-        for (size_t i = 0; i < count + LOOK_AHEAD; i++) {
-            if (i < count)
-                prefetch_str((Str){file_symbol_name(file, indices[i]), 2 * CACHE_LINE});
-            if (i >= LOOK_AHEAD)
-                names[i - LOOK_AHEAD] = global_name(task, file, indices[i - LOOK_AHEAD]);
-        }
-        Symbol *symbols[NAMES_PER_BATCH];
-        symbol_table_intern_all(task, table, names, count, symbols);
-        for (size_t i = 0; i < count; i++) {
-            file->globals[indices[i] - file->first_global] = symbols[i];
-            if (!defined && str_starts_with(names[i], STR("__amdgpu_")))
+        for (uint32_t i = 0; i < count; i++) {
+            if (i + LOOK_AHEAD < count)
+                prefetch_str((Str){file_symbol_name(file, first + i + LOOK_AHEAD), 2 * CACHE_LINE});
+            names[i] = str_of(file_symbol_name(file, first + i));
+            if (may_have_versions)
+                names[i] = without_default_version(task, file, names[i]);
+            if (file->elf_symbols[first + i].st_shndx == SHN_UNDEF &&
+                str_starts_with(names[i], STR("__amdgpu_")))
                 __atomic_store_n(&file->has_amdgpu_references, true, __ATOMIC_RELAXED);
         }
+        symbol_table_intern_all(task, table, names, count,
+                                &file->globals[first - file->first_global]);
     }
-    if (defined && file->has_lds)
+    if (file->has_lds)
         detach_private_lds(task, range);
 }
 
@@ -87,8 +76,7 @@ static size_t most_names(const InputFile *file) {
 
 static void intern_range(Task *task, void *arg, size_t item) {
     Interning *interning = arg;
-    intern_globals(task, &interning->link->symbols, &interning->ranges.items[item],
-                   interning->defined);
+    intern_globals(task, &interning->link->symbols, &interning->ranges.items[item]);
 }
 
 static void finish_input(Task *task, void *arg, size_t item) {
@@ -114,12 +102,7 @@ void intern_inputs(Task *task, Link *link) {
     }
     // Members that are parsed later bring more names than the index has.
     symbol_table_reserve(task, &link->symbols, names + 2 * indexed);
-    // Definitions go first, so that each file's Symbols lie together for all the walks to come.
-    for (int round = 0; round < 2; round++) {
-        interning.defined = round == 0;
-        parallel_for(task, interning.ranges.count, names * COST_PER_NAME / 2, intern_range,
-                     &interning);
-    }
+    parallel_for(task, interning.ranges.count, names * COST_PER_NAME, intern_range, &interning);
     parallel_for(task, link->inputs.count, indexed * COST_PER_NAME + groups * 10, finish_input,
                  link);
 }
@@ -127,8 +110,7 @@ void intern_inputs(Task *task, Link *link) {
 void intern_file(Task *task, Link *link, InputFile *file) {
     symbol_table_reserve(task, &link->symbols, most_names(file));
     FileRange globals = {file, file->first_global, file->symbol_count};
-    intern_globals(task, &link->symbols, &globals, true);
-    intern_globals(task, &link->symbols, &globals, false);
+    intern_globals(task, &link->symbols, &globals);
     if (file->group_count)
         find_group_keys(task, &link->symbols, file);
 }

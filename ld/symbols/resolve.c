@@ -261,7 +261,6 @@ void resolve_symbols(Task *task, Link *link) {
     link->internal = NEW(task, InputFile);
     *link->internal =
         (InputFile){FILE_INTERNAL, "<internal>", .is_parsed = true, .is_loaded = true};
-    intern_inputs(task, link);
     roots_add_early(task, link);
     Resolver resolver = {task, link};
     VEC_EACH (input, link->inputs) {

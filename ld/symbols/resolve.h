@@ -3,7 +3,8 @@
 
 #include "model/link.h"
 
-// Sets symbols, objects, shared_objects, internal, roots, assignments, entry_name and is_dynamic.
+// After intern_inputs. Sets objects, shared_objects, internal, roots, assignments, entry_name and
+// is_dynamic.
 void resolve_symbols(Task *task, Link *link);
 
 // Loads one more object, whose names are interned, and whatever it needs.
