@@ -9,7 +9,7 @@ set(missing "")
 set(archives "")
 
 # `library` is empty for one that is used as a header alone.
-function(use_library name header library debian_package)
+function(use_library name header library package)
     string(TOUPPER AMDGPU_LD_${name} cached)
     find_path(${cached}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name})
     set(archive "")
@@ -20,7 +20,7 @@ function(use_library name header library debian_package)
         set(archive ${${cached}_ARCHIVE})
     endif()
     if(NOT ${cached}_INCLUDE_DIR OR (library AND NOT ${cached}_LIBRARY))
-        set(missing "${missing}  ${name}, with ${header} (Debian: ${debian_package})\n" PARENT_SCOPE)
+        set(missing "${missing}  ${name}, with ${header} (Debian: ${package})\n" PARENT_SCOPE)
     endif()
     set(archives ${archives} ${archive} PARENT_SCOPE)
 
