@@ -116,8 +116,8 @@ uint64_t bundle_read(const Reader *reader, Str bytes, bool is_finished) {
     return size;
 }
 
-ImageVec bundle_inflate(Task *task, const Package *package, InflateTo where) {
-    Reader reader = {task, package->label, package->compressed, NEW(task, Container)};
+ImageVec bundle_inflate(Task *task, const Package *package, InflateTo where, Container *container) {
+    Reader reader = {task, package->label, package->compressed, container};
     Compressed header = read_compressed_header(&reader, package->compressed);
     reader.label = text_printf(task, "%s: the compressed bundle at offset %" PRIu64, package->label,
                                package->offset);

@@ -11,7 +11,7 @@ enum { BUNDLE_LIST_ROOM = 4096 };
 
 // Adds the package of the bundle with which `bytes` starts, and returns the bundle's size.
 uint64_t bundle_read(const Reader *reader, Str bytes, bool is_finished);
-ImageVec bundle_inflate(Task *task, const Package *package, InflateTo where);
+ImageVec bundle_inflate(Task *task, const Package *package, InflateTo where, Container *container);
 
 // Whether an entry's id names AMDGPU code. If so, sets its target id.
 bool bundle_id_target(Str id, Str *target);

@@ -70,6 +70,11 @@ void container_read(Task *task, const char *label, Str bytes, Container *contain
         reader_walk(&reader, bytes, false);
 }
 
+ImageVec package_open(Task *task, const Package *package, InflateTo where, Container *container) {
+    return package->compressed.size ? bundle_inflate(task, package, where, container)
+                                    : package->images;
+}
+
 ImageVec package_images(Task *task, const Package *package, InflateTo where) {
-    return package->compressed.size ? bundle_inflate(task, package, where) : package->images;
+    return package_open(task, package, where, NEW(task, Container));
 }

@@ -55,3 +55,5 @@ typedef enum {
 // The AMDGPU images of a package; those for the host and for other GPUs are passed by. Inflates a
 // compressed package at each call, and fails if it is damaged.
 ImageVec package_images(Task *task, const Package *package, InflateTo where);
+// The same, and adds to the package's container what a compressed one says about the host.
+ImageVec package_open(Task *task, const Package *package, InflateTo where, Container *container);

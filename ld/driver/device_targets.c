@@ -19,6 +19,7 @@ typedef struct {
     bool succeeded, needs_lto, is_finished;
     Message *messages;
     VEC(Report) reports;
+    TextVec files_read;           // Beyond those of the outer link.
     const ObjectFigures *figures; // Null unless the caller asked for them.
     TextVec undefined_names;
 } Outcome;
@@ -127,6 +128,8 @@ static void collect(Task *task, const Lane *lane, Outcome *outcome, bool must_co
     image->bytes = keep(task, (Str){link->image, link->layout.file_size}, must_copy);
     VEC_EACH (figures, link->code_objects)
         outcome->figures = report_copy(task, *figures);
+    VEC_EACH (path, link->files_read)
+        VEC_PUSH(task, outcome->files_read, arena_copy(task, str_of(*path)));
     VEC_EACH (each, link->reports) {
         Report report = *each;
         report.path = arena_copy(task, str_of(each->path));
@@ -215,6 +218,8 @@ void link_targets(Task *task, Link *link) {
             VEC_PUSH(task, link->code_objects, outcome->figures);
         VEC_EACH (name, outcome->undefined_names)
             undefined_list_name(task, link, &listed, str_of(*name));
+        VEC_EACH (path, outcome->files_read)
+            VEC_PUSH(task, link->files_read, *path);
         succeeded &= outcome->succeeded;
         link->needs_lto |= outcome->needs_lto;
         link->is_finished |= outcome->is_finished;

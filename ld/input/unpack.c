@@ -83,11 +83,11 @@ static bool index_in_place_of_bytes(Task *task, Input *input, const Package *pac
     return true;
 }
 
-static void choose_images(Task *task, const Unpacking *unpacking, const Container *container,
+static void choose_images(Task *task, const Unpacking *unpacking, Container *container,
                           const Package *package, Input *input) {
     const WantedVec *targets = unpacking->targets;
     Unpacked *unpacked = input->file->unpacked;
-    ImageVec images = package_images(task, package, INFLATE_TO_SCRATCH);
+    ImageVec images = package_open(task, package, INFLATE_TO_SCRATCH, container);
     unpacked->has_code |= images.count > 0;
     bool may_index = unpacking->may_index && input->file->is_lazy && container->packages.count == 1;
     for (size_t t = 0; t < targets->count; t++) {
@@ -115,7 +115,6 @@ static void unpack_one(Task *task, void *arg, size_t item) {
     container_read(task, file_label(task, file), file->bytes, &container);
     Unpacked *unpacked = file->unpacked = NEW(task, Unpacked);
     unpacked->by_target = NEW_ARRAY(task, ImageVec, unpacking->targets->count);
-    unpacked->host = container.host;
     // The host finds kernels by name at run time, and we cannot see which members its linker takes.
     if (container.host.wanted.count || container.host.entries.count || container.host.unsupported)
         file->is_lazy = false;
@@ -124,6 +123,7 @@ static void unpack_one(Task *task, void *arg, size_t item) {
         if (!package->is_finished)
             choose_images(task, unpacking, &container, package, input);
     }
+    unpacked->host = container.host;
 }
 
 static bool lacks_target(const InputFile *file, size_t target) {
