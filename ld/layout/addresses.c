@@ -25,7 +25,8 @@ static bool names_headers(const Script *script) {
     return false;
 }
 
-// Under a script the headers are loaded only if that takes no page more, unless PHDRS asks.
+// Under a script, the ELF and program headers are loaded if they fit in the first section's page,
+// below that section. If PHDRS asks for them, they may take a page of their own.
 static void place_headers(Link *link) {
     Layout *layout = &link->layout;
     uint64_t size = link_header_room(link), lowest = lowest_address(layout);

@@ -5,7 +5,7 @@
 #include "layout/plan.h"
 #include "layout/rank.h"
 
-// Returns the first that it drops, or null.
+// Takes out the linker's own sections that have stayed empty. Returns the first of them, or null.
 static const Section *drop_empty_tables(OutputSection *output) {
     const Section *dropped = NULL;
     VEC_EACH (statement, output->statements) {
@@ -52,7 +52,7 @@ static void describe(Task *task, void *arg, size_t item) {
     if (!output)
         return;
     const Section *dropped = output->has_made ? drop_empty_tables(output) : NULL;
-    output->align = 1; // It may hold a guess; see bind.c.
+    output->align = 1; // Replaces the guess of classify_late_symbols.
     plan_describe(task, link, output);
     // An empty .bss or .got still says what kind of section the script means.
     if (dropped && !output->has_members && !output->is_orphan) {
@@ -80,7 +80,8 @@ static void describe_all(Task *task, Link *link) {
     }
 }
 
-// A loop of its own, since a rank depends on where other sections' tables were left.
+// This cannot be part of `describe`: a rank depends on which output section holds the GOT, and that
+// loop may take an empty GOT away on another thread.
 static void rank_statement(Task *task, void *arg, size_t item) {
     (void)task;
     Link *link = arg;

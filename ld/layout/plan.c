@@ -37,7 +37,8 @@ void plan_add_member(Task *task, OutputSection *output, Section *section) {
     section->output = output;
 }
 
-// Whether it is just bytes, or the lack of them, to whoever reads the output.
+// Whether sections of this type may share an output section with plain data, which then is
+// PROGBITS.
 static bool mixes_with_data(uint32_t type) {
     return type == SHT_PROGBITS || type == SHT_NOBITS || type == SHT_NOTE ||
            type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY || type == SHT_PREINIT_ARRAY;
@@ -59,7 +60,8 @@ static void merge_type(Task *task, OutputSection *output, const Section *member)
     output->type = SHT_PROGBITS;
 }
 
-// Whether a later link may cut all of it into entries, as it would each member.
+// Under -r: whether all of the output section is mergeable, so that a later link may still cut it
+// into strings or constants.
 static bool is_all_entries(const OutputSection *output) {
     VEC_EACH (statement, output->statements) {
         if ((*statement)->kind != STATEMENT_MEMBERS)
@@ -172,7 +174,7 @@ void plan_layout(Task *task, Link *link) {
     layout->common_page_size = min_u64(common, layout->page_size);
     name_output(link, &layout->headers, "");
     layout->headers.flags = SHF_ALLOC;
-    layout->headers.index = 1; // A symbol here is an address, so it must name some section.
+    layout->headers.index = 1; // Symbols in the headers are addresses, so they need some st_shndx.
 
     VEC_EACH (start, config->section_starts)
         *strmap_slot(task, &layout->starts, str_of(start->name)) = start;

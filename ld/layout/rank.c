@@ -60,19 +60,18 @@ void rank_output(const Link *link, OutputSection *output) {
     output->rank = rank_of(output);
 }
 
-// `address` holds each statement's position while they are sorted.
 static int compare_statements(const void *left, const void *right) {
     const Statement *a = *(Statement *const *)left, *b = *(Statement *const *)right;
     int order = compare_u64(a->output ? a->output->rank : UINT64_MAX,
                             b->output ? b->output->rank : UINT64_MAX);
     if (order == 0 && a->output && a->output->start)
         order = compare_u64(a->output->start->address, b->output->start->address);
-    return order ? order : compare_u64(a->address, b->address);
+    return order ? order : compare_u64(a->position, b->position);
 }
 
 static void sort_statements(Statement **statements, size_t count) {
     for (size_t i = 0; i < count; i++)
-        statements[i]->address = i;
+        statements[i]->position = i;
     vec_sort(statements, count, sizeof *statements, compare_statements);
 }
 

@@ -27,7 +27,8 @@ static void cover_named(Task *task, Link *link, OutputSection *output, const cha
     VEC_EACH (segment, link->layout.segments) {
         if (!text_equal((*segment)->spec->name, name))
             continue;
-        // It has no address, so its :phdr only passes the name on to the sections that follow.
+        // A section that is not loaded joins no PT_LOAD. Its :phdr only holds for those that
+        // follow.
         if ((*segment)->type == PT_LOAD && !(output->flags & SHF_ALLOC))
             return;
         cover(*segment, output);

@@ -83,7 +83,7 @@ static void check_wrap(const Walk *walk, const OutputSection *output, uint64_t f
                    "section %s at 0x%" PRIx64 " exceeds the address space", output->name, from);
 }
 
-// The description that holds the section's addresses, if there is one.
+// The script's description that gives the section's addresses: in an overlay, its first section's.
 static const OutputSpec *placing_spec(const OutputSection *output) {
     return output->spec && output->spec->overlay ? output->spec->overlay : output->spec;
 }
@@ -165,7 +165,8 @@ static void leave_regions(Walk *walk, const OutputSection *output) {
         region->next = walk->overlay_end;
 }
 
-// A wider value will do if it is a negative one, or the same four bytes twice.
+// A fill pattern has 32 bits. A wider value is accepted if it is only a negative number, or the
+// same four bytes twice.
 static uint32_t fill_of(Walk *walk, const Expr *expr) {
     uint64_t fill = eval(&walk->at, expr).number;
     uint32_t low = (uint32_t)fill;
@@ -190,7 +191,8 @@ static void place_output(Walk *walk, OutputSection *output) {
     }
     output->size = walk->at.dot - output->address;
     check_wrap(walk, output, output->address, has_wrapped);
-    // The padding takes up the rest of its page, but the next segment has a new page anyway.
+    // .relro_padding reaches to the end of its page. It does not move dot, since the next segment
+    // starts on a new page anyway.
     if (link->synthetic.relro_padding && link->synthetic.relro_padding->section.output == output)
         output->size = align_up(walk->at.dot, link->layout.common_page_size) - output->address;
     if (output->flags & SHF_ALLOC) {

@@ -36,6 +36,7 @@ typedef struct {
     SectionVec members;     // STATEMENT_MEMBERS
     uint64_t address, size; // Dot before the statement, and how far the statement moved it.
     uint64_t data;          // STATEMENT_DATA
+    size_t position;        // Breaks ties while statements are sorted.
 } Statement;
 
 typedef VEC(Statement *) StatementVec;
@@ -175,7 +176,8 @@ static inline bool referent_address(Referent referent, int64_t addend, uint64_t 
         *address = (referent.kind >= SYMBOL_LDS ? referent.value : 0) + (uint64_t)addend;
         return true;
     }
-    // Pieces move apart. A section symbol's addend picks the piece; a label's counts from it.
+    // Merging moves a section's pieces apart. With a section symbol the addend says which piece is
+    // meant; with any other symbol the value says so, and the addend counts from there.
     uint64_t inside = referent.value + (referent.is_section ? (uint64_t)addend : 0);
     if (!section_has_address(section))
         return false;

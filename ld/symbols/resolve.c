@@ -27,6 +27,7 @@ typedef struct {
     Link *link;
     VEC(Frame) stack;
     StrMap sonames;
+    FileRangeVec dropped; // Of one symbol each; see add_dropped_definition.
 } Resolver;
 
 static void prefetch_global(const InputFile *file, uint32_t index) {
@@ -64,6 +65,27 @@ static void make_undefined(Symbol *symbol, InputFile *file, uint32_t index) {
     symbol->type = ELF64_ST_TYPE(raw->st_info);
 }
 
+// A COMDAT group that lost may define a name that the winner lacks.
+static void add_dropped_definition(Resolver *resolver, InputFile *file, uint32_t index) {
+    if (file_global(file, index)->kind == SYMBOL_UNSEEN)
+        make_undefined(file_global(file, index), file, index);
+    VEC_PUSH(resolver->task, resolver->dropped, (FileRange){file, index, index + 1});
+}
+
+// If such a name will be an error, it goes to the file that lost it, so that the message can say
+// why.
+static void blame_dropped_groups(const Resolver *resolver) {
+    VEC_EACH (dropped, resolver->dropped) {
+        Symbol *symbol = file_global(dropped->file, dropped->first);
+        if (symbol->kind == SYMBOL_UNDEFINED && symbol->binding != STB_WEAK &&
+            (resolver->link->config->unresolved == POLICY_ERROR ||
+             symbol_visibility(symbol) != STV_DEFAULT)) {
+            symbol->file = dropped->file;
+            symbol->index = dropped->first;
+        }
+    }
+}
+
 static void add_definitions(Resolver *resolver, InputFile *file) {
     unsigned seen = file->kind == FILE_OBJECT ? SYMBOL_IN_OBJECT : 0;
     for (uint32_t i = 0; i < LOOK_AHEAD; i++)
@@ -76,14 +98,15 @@ static void add_definitions(Resolver *resolver, InputFile *file) {
         Symbol *symbol = file_global(file, i);
         symbol_change_flags(symbol, seen, 0);
         precedence_restrict(symbol, ELF64_ST_VISIBILITY(raw->st_other));
-        // Most copies of a template end here, without a look at their section.
+        // A weak definition cannot beat one that stands. Most copies of a template are such, so
+        // this saves looking up their sections.
         if (symbol->kind == SYMBOL_DEFINED && ELF64_ST_BIND(raw->st_info) == STB_WEAK &&
             raw->st_shndx < SHN_LORESERVE && symbol->file != file)
             continue;
         if (!is_in_dropped_group(file, i))
             precedence_offer(resolver->task, resolver->link, file, i);
-        else if (symbol->kind == SYMBOL_UNSEEN)
-            make_undefined(symbol, file, i);
+        else if (!symbol_is_defined(symbol))
+            add_dropped_definition(resolver, file, i);
     }
 }
 
@@ -137,6 +160,13 @@ static InputFile *refer(Symbol *symbol, unsigned binding) {
     return symbol->provider && !symbol->provider->is_loaded ? symbol->provider : NULL;
 }
 
+// Whether all that objects have said of the name is a weak definition in a group that lost. A weak
+// reference may then be null, just as if it had come first.
+static bool is_only_dropped_weak(const Symbol *symbol) {
+    return symbol->kind == SYMBOL_UNDEFINED && symbol->binding == STB_WEAK &&
+           !symbol_has(symbol, SYMBOL_REFERENCED) && symbol->file->kind == FILE_OBJECT;
+}
+
 static InputFile *refer_from_object(InputFile *file, uint32_t index) {
     const ElfSymbol *raw = &file->elf_symbols[index];
     Symbol *symbol = file_global(file, index);
@@ -146,7 +176,8 @@ static InputFile *refer_from_object(InputFile *file, uint32_t index) {
     if (symbol->kind == SYMBOL_SHARED && symbol_visibility(symbol) != STV_DEFAULT) {
         symbol->provider = NULL;
         make_undefined(symbol, file, index);
-    } else if (symbol->kind == SYMBOL_UNSEEN) {
+    } else if (symbol->kind == SYMBOL_UNSEEN ||
+               (ELF64_ST_BIND(raw->st_info) == STB_WEAK && is_only_dropped_weak(symbol))) {
         make_undefined(symbol, file, index);
     } else if (!symbol_is_defined(symbol) && symbol->file->kind == FILE_INTERNAL) {
         symbol->file = file; // Messages should name an object, not an option or a shared input.
@@ -272,5 +303,6 @@ void resolve_symbols(Task *task, Link *link) {
             load(&resolver, input->file);
     }
     roots_add_late(task, link);
+    blame_dropped_groups(&resolver);
     link->is_dynamic = config_is_pic(link->config) || link->shared_objects.count;
 }

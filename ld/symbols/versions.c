@@ -163,7 +163,7 @@ static void report_missing(Task *task, const Link *link, const SymbolPattern *pa
                            const Side *side) {
     if (link->config->allow_undefined_version)
         return;
-    // Without the line, whose number takes a walk of the file: there may be thousands of these.
+    // The message has no line number: finding one reads the script, and there may be thousands.
     diag_error(task, MSG_UNDEFINED_VERSION_SYMBOL,
                "%s: version script assignment of '%s' to symbol '%s' failed: symbol not defined",
                pattern->place.source->name, side_label(side), pattern->glob.pattern);
@@ -299,7 +299,8 @@ static void take_own_version(Task *task, const Versioning *state, Symbol *symbol
         symbol_mark(symbol, SYMBOL_HIDDEN_VERSION);
 }
 
-// Left as it is, the loader would look for a name with an @ in it.
+// Reports a reference to name@version that nothing defines. It cannot be left to the loader, which
+// would look for a name with an @ in it.
 static void report_unbound(Task *task, const Symbol *symbol) {
     if (symbol->binding == STB_WEAK || symbol_has(symbol, SYMBOL_WRAPPED))
         return;
