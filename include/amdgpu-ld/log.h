@@ -23,8 +23,8 @@ typedef struct {
     size_t lost; /* How many could not be kept, for lack of memory. */
 } amdgpu_ld_log;
 
-/* `log` points to an amdgpu_ld_log. */
-void amdgpu_ld_log_add(void *log, const amdgpu_ld_message *message);
+/* `user` points to an amdgpu_ld_log. */
+void amdgpu_ld_log_add(void *user, const amdgpu_ld_message *message);
 
 /* Frees the messages, and leaves the log empty. */
 void amdgpu_ld_log_clear(amdgpu_ld_log *log);

@@ -6,6 +6,7 @@
 #include "amdgpu/budgets.h"
 #include "amdgpu/call_chain.h"
 #include "decode/function.h"
+#include "explain/near_miss.h"
 
 #include <inttypes.h>
 
@@ -101,7 +102,7 @@ static const char *cause_text(Task *task, const Link *link, const Kernel *kernel
     case DOUBT_FRAME:
         return "has a frame whose size its code does not show";
     case DOUBT_UNDEFINED:
-        return "is defined by no object";
+        return "is an undefined symbol";
     case DOUBT_NO_STACK_POINTER:
         return "needs a stack, but the kernel does not set one up in s32";
     case DOUBT_TOO_DEEP:
@@ -197,6 +198,8 @@ static void refuse(Task *task, const Link *link, const Kernel *kernel, const Cha
                kernel_label(task, link, kernel), call_graph_label(task, link, function),
                cause_text(task, link, kernel, causes[i].doubt, function));
     diag_note(task, "calls: %s", chains_text(task, link, chains, kernel->function));
+    if (causes[i].doubt == DOUBT_UNDEFINED && function->name)
+        near_miss_suggest(task, link, function->name);
     diag_note(task, "%s", remedy_text(task, link, causes[i].doubt, function));
 }
 

@@ -10,7 +10,7 @@
 // Shorter identifiers are all one slip away from each other.
 enum { SHORTEST_MISSPELT = 3 };
 
-typedef struct {
+typedef struct Name {
     const char *raw;
     Str head, identifier,
         tail; // _ZN2ns4lerpEf is "_ZN2ns", "lerp" and "Ef". C has only the middle.
@@ -51,8 +51,9 @@ static size_t last_group(Str text, char open, char close) {
     size_t depth = 0;
     for (size_t i = text.size; i--;) {
         depth += text.data[i] == close;
-        if (text.data[i] == open && depth && !--depth)
+        if (text.data[i] == open && depth == 1)
             return i;
+        depth -= text.data[i] == open && depth;
     }
     return text.size;
 }
@@ -127,21 +128,15 @@ static MissKind compare(Task *task, Name *wanted, Name *found, bool is_local) {
     return text_equal(wanted->raw, found->raw) ? MISS_NONE : compare_namesakes(task, wanted, found);
 }
 
-typedef struct {
-    Task *task;
-    NearMiss *misses;
-    Name *wanted;
-    size_t count;
-} Search;
-
 // A function often has a name like that of one that it calls, as `squares` calls `square`.
 static bool holds_reference(const NearMiss *miss, const InputFile *file, uint32_t index) {
-    return file == miss->section->file && index &&
+    return miss->section && file == miss->section->file && index &&
            file_symbol_section(file, index) == miss->section &&
            miss->offset - file->elf_symbols[index].st_value < file->elf_symbols[index].st_size;
 }
 
-static void offer(const Search *search, const char *raw, const InputFile *file, uint32_t index) {
+void near_miss_offer(const NearMissSearch *search, const char *raw, const InputFile *file,
+                     uint32_t index) {
     Name found = cut_name(raw);
     bool is_local = index && index < file->first_global;
     for (size_t i = 0; i < search->count; i++) {
@@ -152,31 +147,33 @@ static void offer(const Search *search, const char *raw, const InputFile *file, 
     }
 }
 
-static void offer_file(const Search *search, const InputFile *file) {
+static void offer_file(const NearMissSearch *search, const InputFile *file) {
     for (uint32_t i = 1; file->elf_symbols && i < file->symbol_count; i++) {
         const ElfSymbol *raw = &file->elf_symbols[i];
         unsigned type = ELF64_ST_TYPE(raw->st_info);
         if (raw->st_shndx != SHN_UNDEF && type != STT_SECTION && type != STT_FILE)
-            offer(search, file_symbol_name(file, i), file, i);
+            near_miss_offer(search, file_symbol_name(file, i), file, i);
     }
 }
 
-void near_miss_search(Task *task, const Link *link, NearMiss *misses, size_t count) {
-    Search search = {task, misses, RAW_ARRAY(task, Name, count), count};
+NearMissSearch near_miss_search(Task *task, const Link *link, NearMiss *misses, size_t count) {
+    NearMissSearch search = {task, misses, RAW_ARRAY(task, Name, count), count};
     for (size_t i = 0; i < count; i++)
         search.wanted[i] = cut_name(misses[i].wanted);
     VEC_EACH (file, link->objects)
         offer_file(&search, *file);
-    // The member that was meant has not been loaded, precisely because of the slip.
+    // The member that was meant has not been loaded, precisely because of the slip. For the same
+    // reason, LTO may have dropped a definition in bitcode.
     VEC_EACH (input, link->inputs) {
-        if (input->file->is_loaded && input->file->kind != FILE_SHARED)
+        if (input->file->is_loaded && input->file->kind == FILE_OBJECT)
             continue;
         if (input->file->is_parsed)
             offer_file(&search, input->file);
         else
             for (size_t i = 0; i < input->indexed_count; i++)
-                offer(&search, input->indexed_names[i].data, input->file, 0);
+                near_miss_offer(&search, input->indexed_names[i].data, input->file, 0);
     }
+    return search;
 }
 
 bool near_miss_note(Task *task, const Link *link, const NearMiss *miss) {
@@ -204,4 +201,12 @@ bool near_miss_note(Task *task, const Link *link, const NearMiss *miss) {
     else
         diag_note(task, "defined in %s", file_label(task, file));
     return true;
+}
+
+void near_miss_suggest(Task *task, const Link *link, const char *name) {
+    if (diag_is_full(task) || task->error_count > MAX_NEAR_MISSES)
+        return;
+    NearMiss miss = {name};
+    near_miss_search(task, link, &miss, 1);
+    near_miss_note(task, link, &miss);
 }

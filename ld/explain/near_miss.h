@@ -19,7 +19,7 @@ typedef enum {
 } MissKind;
 
 typedef struct {
-    // The caller sets the name and the place of a reference to it, and zeroes the rest.
+    // The caller sets the name and the place of a reference if any, and zeroes the rest.
     const char *wanted;
     const Section *section;
     uint64_t offset;
@@ -30,7 +30,21 @@ typedef struct {
     uint32_t index; // Of the symbol in `file`; 0 if only an archive's index names it.
 } NearMiss;
 
-void near_miss_search(Task *task, const Link *link, NearMiss *misses, size_t count);
+typedef struct {
+    Task *task;
+    NearMiss *misses;
+    struct Name *wanted;
+    size_t count;
+} NearMissSearch;
+
+// Fills in each miss from the definitions of the link's inputs.
+NearMissSearch near_miss_search(Task *task, const Link *link, NearMiss *misses, size_t count);
+// Tries one more definition.
+void near_miss_offer(const NearMissSearch *search, const char *raw, const InputFile *file,
+                     uint32_t index);
 
 // Adds notes to the latest message. Returns false if there is nothing to say.
 bool near_miss_note(Task *task, const Link *link, const NearMiss *miss);
+
+// Searches for one name and adds the notes, unless there have been too many errors for that.
+void near_miss_suggest(Task *task, const Link *link, const char *name);

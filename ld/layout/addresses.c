@@ -1,6 +1,7 @@
 // Assigns addresses. The default layout takes one walk over the statements. A script may use a
 // value before it is set, so its statements are walked again and again until no value changes.
 #include "base/number.h"
+#include "explain/near_miss.h"
 #include "layout/bind.h"
 #include "layout/eval.h"
 #include "layout/passes.h"
@@ -150,6 +151,8 @@ static void find_entry(Task *task, Link *link) {
                   name);
         if (!link->config->entry && !link->script.entry)
             diag_note(task, "a code object for a GPU runtime is linked with -shared");
+        else
+            near_miss_suggest(task, link, name);
     }
 }
 

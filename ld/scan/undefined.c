@@ -3,6 +3,7 @@
 // The messages start with ld.lld's words, which people search for.
 #include "scan/undefined.h"
 
+#include "input/prepared.h"
 #include "scan/undefined_causes.h"
 
 enum { REFERENCES_SHOWN = 3 };
@@ -172,20 +173,27 @@ static void report_shared(Task *task, Link *link, const InputFile *file, StrMap 
     }
 }
 
+static NearMiss *find_near_misses(Task *task, const Link *link, MissingVec all, size_t count) {
+    NearMiss *misses = RAW_ARRAY(task, NearMiss, count);
+    for (size_t i = 0; i < count; i++) {
+        const Missing *missing = all.items[i];
+        misses[i] = (NearMiss){dropped_home(missing) ? "" : missing->referent.global->name,
+                               missing->shown[0].section, offset_of(missing->shown[0])};
+    }
+    NearMissSearch search = near_miss_search(task, link, misses, count);
+    // The members of a prepared archive are not among the inputs.
+    VEC_EACH (library, link->libraries)
+        VEC_EACH (definition, (*library)->prepared->definitions)
+            near_miss_offer(&search, definition->name.data, definition->member->file, 0);
+    return misses;
+}
+
 void undefined_report(Task *task, Link *link, BadReferenceVec references) {
     MissingVec all = group_by_symbol(task, references);
     size_t detailed = min_u64(all.count, MAX_NEAR_MISSES);
     if (task->job->error_limit && detailed && !is_only_warning(link, all.items[0]))
         detailed = min_u64(detailed, task->job->error_limit);
-    NearMiss *misses = NEW_ARRAY(task, NearMiss, detailed);
-    for (size_t i = 0; i < detailed; i++) {
-        const Missing *missing = all.items[i];
-        misses[i] = (NearMiss){dropped_home(missing) ? "" : missing->referent.global->name,
-                               missing->shown[0].section, offset_of(missing->shown[0])};
-    }
-    if (detailed)
-        near_miss_search(task, link, misses, detailed);
-
+    const NearMiss *misses = detailed ? find_near_misses(task, link, all, detailed) : NULL;
     Causes causes = {link};
     StrMap listed = {0};
     for (size_t i = 0; i < all.count; i++) {

@@ -130,6 +130,8 @@ class Package(unittest.TestCase):
             self.assertEqual(
                 {each.image for each in pool.map(amdgpu_ld.link_kernels, links)}, {EXPECTED}
             )
+        with self.assertRaisesRegex(amdgpu_ld.LinkError, "did you mean: square"):
+            amdgpu_ld.link_kernels([assemble(".data\n.quad sqare"), libraries[0]])
         self.assertRaisesRegex(amdgpu_ld.LinkError, "libsquare", amdgpu_ld.Prepared, "libsquare.a")
 
     def test_a_compressed_bundle(self) -> None:

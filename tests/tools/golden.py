@@ -109,6 +109,11 @@ def difference(old: list[str], new: list[str], old_name: str, new_name: str) -> 
     return "\n".join(difflib.unified_diff(old, new, old_name, new_name, lineterm=""))
 
 
+def calls_linker(test: Test) -> bool:
+    scripts = [text for name, text in test.files.items() if Path(name).suffix in ("", ".sh")]
+    return any("amdgpu-ld " in text for text in [test.shell, *test.script, *scripts])
+
+
 def run_both_ways(test: Test, env: dict[str, str], threaded: bool) -> list[str]:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
@@ -119,7 +124,7 @@ def run_both_ways(test: Test, env: dict[str, str], threaded: bool) -> list[str]:
             "GOLDEN_SKIP": str(scratch / "skip"),
         }
         first = run(test, scratch, env)
-        if not threaded or "amdgpu-ld " not in "\n".join([test.head, *test.script]):
+        if not threaded or not calls_linker(test):
             return first.lines
         second = run(test, scratch, env | {"GOLDEN_LINKER_FLAGS": THREADED})
     if first.lines != second.lines:

@@ -39,7 +39,7 @@ __attribute__((constructor)) static void describe_gpu(void) {
     const char *name = getenv("MOCK_GPU");
     if (!name || !starts(name, "gfx"))
         abort();
-    long digits = strtol(name + 3, NULL, 16);
+    int digits = (int)strtol(name + 3, NULL, 16);
     int major = (digits >> 12) * 10 + (digits >> 8 & 15);
     int version = major * 10000 + (digits >> 4 & 15) * 100 + (digits & 15);
     unsigned doorbell = major >= 9 ? HSA_CAP_DOORBELL_TYPE_2_0 : HSA_CAP_DOORBELL_TYPE_1_0;
