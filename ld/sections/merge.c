@@ -12,7 +12,7 @@
 #include "sections/split.h"
 
 enum { PIECES_PER_RANGE = 4096, COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
-enum { LET_GO_FROM = 64 << 10 };
+enum { LET_GO_FROM = 64 << 10, LOOK_AHEAD = 12 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
 typedef struct {
@@ -46,6 +46,22 @@ static void publish_view(Task *task, MergeGroup *group) {
     group->view = view;
 }
 
+// The range may have waited long for its turn, so its strings and slots are fetched again.
+static void add_range(Task *task, MergePool *pool, const PieceRange *range) {
+    const Section *section = range->section;
+    const Miss *misses = range->misses;
+    pool_reserve(task, pool, range->miss_count);
+    for (size_t i = 0, fetched = 0; i < range->miss_count; i++) {
+        for (; fetched < min_u64(i + LOOK_AHEAD, range->miss_count); fetched++) {
+            prefetch((const void *)&pool->slots[misses[fetched].hash & pool->slot_mask]);
+            prefetch_str(section_piece_bytes(section, &section->pieces[misses[fetched].piece]));
+        }
+        Piece *piece = &section->pieces[misses[i].piece];
+        piece->output_offset =
+            pool_add(task, pool, section_piece_bytes(section, piece), misses[i].hash);
+    }
+}
+
 // Does nothing if another thread is at it.
 static void add_misses(Task *task, MergeGroup *group) {
     if (atomic_exchange(&group->is_adding, true))
@@ -55,12 +71,7 @@ static void add_misses(Task *task, MergeGroup *group) {
         const PieceRange *range = &group->ranges.items[group->next_to_add];
         if (!range->is_searched)
             break;
-        pool_reserve(task, &group->pool, range->miss_count);
-        for (const Miss *miss = range->misses; miss < range->misses + range->miss_count; miss++) {
-            Piece *piece = &range->section->pieces[miss->piece];
-            piece->output_offset = pool_add(task, &group->pool,
-                                            section_piece_bytes(range->section, piece), miss->hash);
-        }
+        add_range(task, &group->pool, range);
     }
     if (group->pool.count != count_before)
         publish_view(task, group);
