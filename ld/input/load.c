@@ -12,6 +12,7 @@
 #include "input/search.h"
 #include "input/shared.h"
 #include "input/tables.h"
+#include "input/texts.h"
 #include "input/unpack.h"
 
 enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
@@ -146,52 +147,6 @@ static void add_library(Task *task, Loader *loader, FileList *list, const char *
         *seen = loader;
     }
     add_pending(task, list, path, mode)->library = name;
-}
-
-typedef enum {
-    TEXT_SCRIPT,
-    TEXT_DEFSYM,
-    TEXT_VERSIONS,
-    TEXT_SYMBOL_LIST,
-    TEXT_RETAINED,
-    TEXT_SYMBOL_ORDER
-} TextKind;
-
-struct InputText {
-    TextKind kind;
-    const Source *source;
-};
-
-static void parse_text(Task *task, Link *link, TextKind kind, const Source *source) {
-    VEC_PUSH(task, link->texts, (struct InputText){kind, source});
-    switch (kind) {
-    case TEXT_SCRIPT:
-        script_parse(task, &link->script, source, &link->config->library_dirs);
-        break;
-    case TEXT_DEFSYM:
-        script_parse_defsym(task, &link->script, source);
-        break;
-    case TEXT_VERSIONS:
-        script_parse_versions(task, &link->script, source);
-        break;
-    case TEXT_SYMBOL_LIST:
-        script_parse_dynamic_list(task, &link->script, source);
-        break;
-    case TEXT_RETAINED:
-        script_parse_retained(task, &link->script, source);
-        break;
-    case TEXT_SYMBOL_ORDER:
-        link->symbol_order = source;
-        break;
-    }
-}
-
-void read_scripts_again(Task *task, Link *link, const Link *outer) {
-    VEC_EACH (text, outer->texts)
-        parse_text(task, link, text->kind,
-                   source_new(task, text->source->name, text->source->text));
-    if (!task->error_count)
-        diag_take(task); // The outer link has given these warnings.
 }
 
 // Parses a script, and adds the files of its INPUT and GROUP commands to the list.

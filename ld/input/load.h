@@ -9,8 +9,5 @@ void read_inputs(Task *task, Link *link);
 // Under --dependent-libraries, adds the libraries that the objects' .deplibs sections name.
 void add_dependent_libraries(Task *task, Link *link);
 
-// Gives one target of a device link its own trees of the scripts that the outer link has read.
-void read_scripts_again(Task *task, Link *link, const Link *outer);
-
 // No name or byte of an input may be used after this.
 void release_inputs(Task *task, Link *link);

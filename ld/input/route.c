@@ -6,8 +6,8 @@
 
 #include "container/bundle.h"
 #include "input/bitcode.h"
-#include "input/load.h"
 #include "input/shared.h"
+#include "input/texts.h"
 
 static const char option[] = "--offload-arch";
 

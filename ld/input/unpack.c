@@ -115,15 +115,36 @@ static void unpack_one(Task *task, void *arg, size_t item) {
     container_read(task, file_label(task, file), file->bytes, &container);
     Unpacked *unpacked = file->unpacked = NEW(task, Unpacked);
     unpacked->by_target = NEW_ARRAY(task, ImageVec, unpacking->targets->count);
-    // The host finds kernels by name at run time, and we cannot see which members its linker takes.
-    if (container.host.wanted.count || container.host.entries.count || container.host.unsupported)
-        file->is_lazy = false;
     VEC_EACH (package, container.packages) {
         unpacked->has_finished_code |= package->is_finished;
         if (!package->is_finished)
             choose_images(task, unpacking, &container, package, input);
     }
     unpacked->host = container.host;
+}
+
+static bool registers(const InputFile *file) {
+    const HostNeeds *host = file->unpacked ? &file->unpacked->host : NULL;
+    return host && (host->wanted.count || host->entries.count || host->unsupported);
+}
+
+// The host finds kernels by name at run time, and we cannot see which members its linker takes. So
+// each member that registers something is loaded, unless the same file is in the link already, as
+// when an archive is named twice. Names cannot tell: without unit ids, all units have the same.
+static void load_registering_members(Task *task, const Unpacking *unpacking) {
+    FileVec members = {0};
+    VEC_EACH (input, unpacking->containers)
+        if ((*input)->file->is_lazy && registers((*input)->file))
+            VEC_PUSH(task, members, (*input)->file);
+    StrMap loaded = {0};
+    VEC_EACH (input, unpacking->containers)
+        if (members.count && !(*input)->file->is_lazy)
+            *strmap_slot(task, &loaded, (*input)->file->bytes) = *input;
+    VEC_EACH (member, members) {
+        void **same = strmap_slot(task, &loaded, (*member)->bytes);
+        (*member)->is_lazy = *same != NULL;
+        *same = member;
+    }
 }
 
 static bool lacks_target(const InputFile *file, size_t target) {
@@ -204,6 +225,7 @@ void unpack_for_targets(Task *task, Link *link, const WantedVec *targets) {
                 (str_starts_with(bytes, STR("CCOB")) ? bytes.size * INFLATE_COST_PER_BYTE : 0);
     }
     parallel_for(task, unpacking.containers.count, cost, unpack_one, &unpacking);
+    load_registering_members(task, &unpacking);
     for (size_t t = 0; t < targets->count && unpacking.containers.count; t++)
         report_misses(task, link, &targets->items[t], t);
     VEC_EACH (input, unpacking.containers)

@@ -114,7 +114,7 @@ static Blob link_inputs(const Inputs *inputs, const char *options, unsigned mask
 TEST(the_same_members_are_taken_in_the_same_order) {
     static const char *const options[] = {
         "",      "-u s1 -u s2",          "-e s3",           "--wrap=s4 --defsym=x=s5",
-        "-y s6", "--undefined-glob=s1?", "--whole-archive", "--exclude-libs=ALL " THREADED};
+        "-y s6", "--undefined-glob=s1?", "--whole-archive", ("--exclude-libs=ALL " THREADED)};
     size_t extractions = 0;
     for (unsigned seed = 0; seed < 200; seed++) {
         Inputs inputs = inputs_new(seed);
