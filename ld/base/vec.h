@@ -9,9 +9,9 @@
         size_t count, capacity;                                                                    \
     }
 
-// `it` points to each item in turn.
+// `it` points to each item in turn. In GCC 8, __auto_type would make it const if `vec` is.
 #define VEC_EACH(it, vec)                                                                          \
-    for (__auto_type it = (vec).items; it && it < (vec).items + (vec).count; it++)
+    for (__typeof__(*(vec).items) *it = (vec).items; it && it < (vec).items + (vec).count; it++)
 
 // Makes room for `more` items beyond the count.
 #define VEC_RESERVE(task, vec, more)                                                               \

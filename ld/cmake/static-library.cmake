@@ -17,7 +17,7 @@ list(FILTER linker_choice INCLUDE REGEX "^(-fuse-ld=|--ld-path=|-B.)")
 list(APPEND prelink_flags ${linker_choice})
 # Under -flto, GCC would keep its own code, in which objcopy cannot hide a name. And clang would
 # link a sanitizer's or the profiler's runtime in.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 9)
     list(APPEND prelink_flags -flinker-output=nolto-rel)
 endif()
 list(FILTER prelink_flags EXCLUDE REGEX "^(-fsanitize=|--coverage|-fprofile-.*generate)")
