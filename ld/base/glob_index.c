@@ -33,7 +33,10 @@ static uint64_t visit_grams(const GlobIndex *index, const Glob *glob, unsigned s
     uint64_t window = 0, rarest = 0;
     size_t run = 0;
     const char *at = glob->pattern;
-    for (int c; (c = glob->kind == GLOB_EXACT ? (uint8_t)*at++ : glob_next(&at)) && at;) {
+    while (*at) {
+        int c = glob->kind == GLOB_EXACT ? (uint8_t)*at++ : glob_next(&at);
+        if (c == GLOB_UNCLOSED)
+            break;
         run = c == GLOB_WILDCARD ? 0 : run + 1;
         window = window << 8 | (uint8_t)c;
         if (run < size)
