@@ -6,6 +6,7 @@
 // all of them succeed. Messages are put in the order of the targets afterwards.
 #include "driver/device.h"
 
+#include "amdgpu/gpu.h"
 #include "amdgpu/report.h"
 #include "container/format.h"
 #include "driver/passes.h"
@@ -19,6 +20,7 @@ typedef struct {
     bool succeeded, needs_lto, is_finished;
     Message *messages;
     VEC(Report) reports;
+    bool has_kernels;
     TextVec files_read;           // Beyond those of the outer link.
     const ObjectFigures *figures; // Null unless the caller asked for them.
     TextVec undefined_names;
@@ -62,6 +64,10 @@ static Config *config_for_target(Task *task, const Link *outer, size_t target) {
     config->dependency_file = config->reproduce = NULL; // The outer link writes these.
     if (config->why_extract && outer->device->targets.count > 1)
         config->why_extract = path_for_target(task, config, config->why_extract);
+    // --kernel-report names its files in this way.
+    if (config->baseline && !strchr(config->baseline, '{') && !file_exists(config->baseline) &&
+        outer->device->targets.count > 1)
+        config->baseline = path_for_target(task, config, config->baseline);
     if (config->time_trace)
         config->time_trace_file = path_for_target(
             task, config,
@@ -81,7 +87,10 @@ static void link_target(Task *task, void *arg) {
     link->device = outer->device;
     link->target_index = lane->target;
     lane->sink = (MessageSink){link->config, .holds_messages = true};
-    lane->succeeded = run_passes(task, link, &lane->sink);
+    if (!run_passes(task, link, &lane->sink))
+        return;
+    report_family_kernels(task, link);
+    lane->succeeded = sink_deliver(&lane->sink, task);
 }
 
 // These name their target themselves, or are for programs to read.
@@ -128,6 +137,7 @@ static void collect(Task *task, const Lane *lane, Outcome *outcome, bool must_co
     image->bytes = keep(task, (Str){link->image, link->layout.file_size}, must_copy);
     VEC_EACH (figures, link->code_objects)
         outcome->figures = report_copy(task, *figures);
+    outcome->has_kernels = link->gpu->kernels.count > 0;
     VEC_EACH (path, link->files_read)
         VEC_PUSH(task, outcome->files_read, arena_copy(task, str_of(*path)));
     VEC_EACH (each, link->reports) {
@@ -181,6 +191,17 @@ static void queue_reports(Task *task, Link *link, const Outcome *outcomes) {
     }
 }
 
+static void report_missing_kernels(Task *task, const ImageVec *images, const Outcome *outcomes) {
+    size_t with = 0;
+    while (with < images->count && !outcomes[with].has_kernels)
+        with++;
+    for (size_t t = 0; t < images->count && with < images->count; t++)
+        if (!outcomes[t].has_kernels)
+            diag_warn(task, MSG_BUNDLE_TARGET,
+                      "%s: this target has no kernel, but %s has; is an input missing?",
+                      images->items[t].target.data, images->items[with].target.data);
+}
+
 // Bitcode takes far longer than its size suggests.
 static uint64_t cost_of_target(const Link *link) {
     uint64_t cost = COST_PER_TARGET;
@@ -226,5 +247,6 @@ void link_targets(Task *task, Link *link) {
     }
     if (!succeeded)
         task_unwind(task);
+    report_missing_kernels(task, &link->device->images, schedule.outcomes);
     queue_reports(task, link, schedule.outcomes);
 }

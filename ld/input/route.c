@@ -179,3 +179,23 @@ void take_inputs(Task *task, Link *link) {
     }
     parse_remaining_objects(task, link);
 }
+
+void report_family_kernels(Task *task, const Link *link) {
+    VEC_EACH (input, link->inputs) {
+        const InputFile *file = input->file;
+        bool is_lazy_by_option = file->mode.in_lib || (file->archive && !file->mode.whole_archive);
+        if (!file->is_lazy || file->is_loaded || is_lazy_by_option)
+            continue;
+        for (uint32_t i = file->first_global; i < file->symbol_count; i++) {
+            const Symbol *symbol = file_global(file, i);
+            Str name = symbol_name(symbol), suffix = STR(".kd");
+            if (file->elf_symbols[i].st_shndx == SHN_UNDEF || symbol_is_defined(symbol) ||
+                !str_ends_with(name, suffix))
+                continue;
+            diag_warn(task, MSG_UNUSED_INPUT,
+                      "kernel '%.*s' is missing: only %s has it, which went to the generic target",
+                      (int)(name.size - suffix.size), name.data, file_label(task, file));
+            diag_note(task, "HIP loads this entry and not the generic one; compile it for both");
+        }
+    }
+}

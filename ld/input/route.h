@@ -19,3 +19,5 @@ void choose_targets(Task *task, Link *link);
 void route_inputs(Task *task, Link *link);
 // The first pass of a target's link, in place of read_inputs.
 void take_inputs(Task *task, Link *link);
+// After a target's link: warns of kernels that only the objects of its generic family have.
+void report_family_kernels(Task *task, const Link *link);
