@@ -15,8 +15,9 @@ endif()
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
     add_compile_options("SHELL:-include base/old_gcc.h")
 endif()
+# On Windows, GCC does not align the stack for the AVX registers that it spills (its bug 54412).
 set(wide_vectors "")
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT WIN32)
     set(wide_vectors "__attribute__((target(\"avx2\")))")
 endif()
 
