@@ -241,9 +241,7 @@ static void measure_frame(Scan *scan, int64_t highest_escape) {
 
 // A width that is only an upper bound, or an index, may run past the last register.
 static RegisterCounts counts_of(const Processor *processor, const uint32_t *a, const uint32_t *b) {
-    uint64_t vgprs = processor_has(processor, TRAIT_UNIFIED_VGPRS)
-                         ? processor->design->max_vgprs / 2
-                         : processor->design->max_vgprs;
+    uint64_t vgprs = processor_nameable_vgprs(processor);
     return (RegisterCounts){
         (uint16_t)min_u64(max_u64(a[FILE_VGPR], b[FILE_VGPR]), vgprs),
         (uint16_t)min_u64(max_u64(a[FILE_AGPR], b[FILE_AGPR]), vgprs),

@@ -87,7 +87,6 @@ typedef struct {
     FrameKind frame_kind;
 
     uint8_t wave_size; // 32 or 64 if an instruction shows which it was compiled for, or else 0.
-    bool has_trap;     // It has an `s_trap 2`, as compilers write for LDS that they cannot place.
 
     // In order of address. An instruction that can reach several targets is listed for each.
     VEC(Call) calls;

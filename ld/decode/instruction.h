@@ -26,7 +26,7 @@ typedef enum {
     ROLE_INDEX_ON, // s_set_gpr_idx_on and _mode
     ROLE_INDEX_OFF,
     ROLE_VGPR_MODE, // s_set_vgpr_msb
-    ROLE_TRAP,
+    ROLE_TRAP,      // Like a call, it may never come back.
     // These can go elsewhere than to the next instruction.
     ROLE_BRANCH, // Conditional.
     ROLE_JUMP,

@@ -5,7 +5,7 @@
 // whenever its state changes. Blocks wait in order of address, so most code is decoded once.
 #include "decode/scanner.h"
 
-enum { TRAP_ABORT = 2, INDEX_MODE_AT = 8 };
+enum { INDEX_MODE_AT = 8 };
 
 // In Scanner.block_at: a block will start here, once the walk arrives.
 #define LOOP_HEAD UINT32_MAX
@@ -235,7 +235,7 @@ static void apply_mode(Scanner *scanner, const Instruction *instruction, uint32_
         scanner->state.high_bits = (uint8_t)word;
         break;
     default:
-        scanner->scan.needs.has_trap |= instruction->immediate == TRAP_ABORT;
+        break;
     }
 }
 

@@ -151,8 +151,6 @@ static void print_function(const FunctionVec *all, const Function *it, const Fun
         printf(", indexed v%u s%u", indexed.vgprs, indexed.sgprs);
     if (needs->wave_size)
         printf(", wave%u", needs->wave_size);
-    if (needs->has_trap)
-        printf(", traps");
     VEC_EACH (call, needs->calls) {
         printf(call->is_tail ? ", jumps" : ", calls");
         if (call->is_indirect)
