@@ -52,7 +52,7 @@ static void start_scan(Task *task, Scanner *scanner, const FunctionCode *functio
     scanner->joins.joins.count = scanner->joins.sources.count = scanner->joins.waiting.count = 0;
     scanner->joins.expansions = 0;
     scanner->sites.count = scanner->made.count = scanner->escaped.count = 0;
-    scanner->followed.count = scanner->block_at.count = 0;
+    scanner->followed.count = scanner->block_starts.count = 0;
 }
 
 static CodeAddress address_of(const Scan *scan, Value value) {

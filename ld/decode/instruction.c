@@ -216,9 +216,10 @@ static ALWAYS_INLINE unsigned skim_one(const DecoderTable *table, bool is_wave64
                                        Skim *skim) {
     const Format *format = find_format(table, bytes);
     const Row *row = find_row(format, bytes);
-    if (skim->stopping_roles >> row->role & 1 || format->is_dual || row->literal_words)
+    if (skim->stopping_roles >> row->role & 1 || format->is_dual || row->literal_words || row->words > format->words || !row->words)
         return 0;
-    unsigned words = row->words;
+    // The next instruction can start on the format's length, without waiting for the row.
+    unsigned words = format->words;
     if (!row->operand_count)
         return format->first_source.mask ? 0 : 4 * words;
     const uint16_t *id = row->operands, *end = id + row->operand_count;
@@ -231,7 +232,7 @@ static ALWAYS_INLINE unsigned skim_one(const DecoderTable *table, bool is_wave64
         } else if (code >= CODE_DPP8 && code < CODE_FIRST_VGPR) { // Also a few constants.
             if (code == CODE_LITERAL_64 || is_extension(code))
                 return 0;
-            words = code == CODE_LITERAL ? row->words + 1u : words;
+            words = code == CODE_LITERAL ? format->words + 1u : words;
         } else if (!skim_operand(table, (Coded){code, operand->width[is_wave64]}, skim)) {
             return 0;
         }

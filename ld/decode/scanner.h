@@ -57,7 +57,8 @@ struct Scanner {
 
     VEC(BasicBlock) blocks;
     VEC(Fact) saved_facts;
-    IndexVec block_at; // By word of code, 1 + the block that starts there.
+    VEC(uint64_t) block_starts; // A bit for each word of code.
+    IndexVec block_at; // For a word whose bit is set, 1 + its block, or 0 until the walk arrives.
     IndexVec waiting;  // A heap of the starts of blocks, so that they are walked in order.
     Joins joins;
 

@@ -65,6 +65,7 @@ typedef struct {
 typedef struct {
     const uint16_t *rows; // In decoder_rows, by opcode; 0 for an opcode that does not exist.
     uint16_t row_count;
+    uint8_t words; // Of all its rows, but for images with scattered addresses.
     Field opcode[3]; // Its parts.
     Field immediate;
     uint32_t sign; // The immediate's highest bit, if it is signed.

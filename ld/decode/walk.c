@@ -7,9 +7,6 @@
 
 enum { INDEX_MODE_AT = 8 };
 
-// In Scanner.block_at: a block will start here, once the walk arrives.
-#define LOOP_HEAD UINT32_MAX
-
 static void push_waiting(Scanner *scanner, uint32_t start) {
     VEC_PUSH(scanner->task, scanner->waiting, start);
     uint32_t *heap = scanner->waiting.items;
@@ -47,26 +44,33 @@ static void save_state(Scanner *scanner, BasicBlock *block, const State *state) 
     block->is_waiting = true;
 }
 
-static uint32_t *block_slot(Scanner *scanner, uint32_t word) {
-    IndexVec *block_at = &scanner->block_at;
-    if (word >= block_at->count) {
-        size_t more = word + 1 - block_at->count;
-        VEC_RESERVE(scanner->task, *block_at, more);
-        memset(block_at->items + block_at->count, 0, more * sizeof(uint32_t));
-        block_at->count += more;
+// Returns the word's entry in Scanner.block_at, which is 0 if it was not marked before.
+static uint32_t *mark_block(Scanner *scanner, uint32_t word) {
+    while (word / 64 >= scanner->block_starts.count) {
+        VEC_PUSH(scanner->task, scanner->block_starts, 0);
+        scanner->block_at.count = 64 * (scanner->block_starts.count - 1);
+        VEC_RESERVE(scanner->task, scanner->block_at, 64);
     }
-    return &block_at->items[word];
+    uint64_t *bits = &scanner->block_starts.items[word / 64], bit = (uint64_t)1 << word % 64;
+    if (!(*bits & bit))
+        scanner->block_at.items[word] = 0;
+    *bits |= bit;
+    return &scanner->block_at.items[word];
 }
 
 // A loop whose head is not known until its branch is met has to be walked twice. So the target of
 // each word that looks like a backward branch is marked ahead. A false mark only splits a block.
 static void mark_loop_heads(Scanner *scanner) {
-    const uint32_t sopp_and_sign = 0xff808000, backward = 0xbf808000;
+    // SOPP, going back by under 32 KiB. The s_waitcnt of gfx9 and gfx10 would pass for a longer one.
+    const uint32_t mask = 0xff80e000, backward = 0xbf80e000;
     const char *code = scanner->scan.function->code.data + scanner->scan.function->entry;
     for (uint32_t word = 0, count = scanner->scan.size / 4; word < count; word++) {
-        uint32_t bits = load32(code + 4 * (size_t)word), distance = ~bits & UINT16_MAX;
-        if ((bits & sopp_and_sign) == backward && distance <= word)
-            *block_slot(scanner, word - distance) = LOOP_HEAD;
+        uint32_t bits = load32(code + 4 * (size_t)word);
+        if ((bits & mask) != backward)
+            continue;
+        uint32_t distance = ~bits & UINT16_MAX;
+        if (distance <= word)
+            mark_block(scanner, word - distance);
     }
 }
 
@@ -74,8 +78,8 @@ static void mark_loop_heads(Scanner *scanner) {
 static void reach_block(Scanner *scanner, uint32_t start) {
     Task *task = scanner->task;
     scanner->scan.steps_left -= scanner->state.count;
-    uint32_t *slot = block_slot(scanner, start / 4), id = *slot;
-    if (!id || id == LOOP_HEAD) {
+    uint32_t *slot = mark_block(scanner, start / 4), id = *slot;
+    if (!id) {
         VEC_PUSH(task, scanner->blocks, (BasicBlock){start});
         id = *slot = (uint32_t)scanner->blocks.count;
         save_state(scanner, &scanner->blocks.items[id - 1], &scanner->state);
@@ -266,17 +270,19 @@ static uint32_t stopping_roles(const Scan *scan) {
     return roles;
 }
 
-// The first start of a block after `at`. It looks only so far ahead, and gives that place
-// otherwise.
+// The first start of a block after `at`, or an earlier place if that is far off.
 static uint32_t next_block(const Scanner *scanner, uint32_t at) {
-    enum { WORDS_AHEAD = 64 };
-    const IndexVec *block_at = &scanner->block_at;
-    uint32_t word = at / 4 + 1, end = (uint32_t)min_u64(word + WORDS_AHEAD, block_at->count);
-    if (word >= block_at->count)
+    uint32_t word = at / 4 + 1;
+    if (word / 64 >= scanner->block_starts.count)
         return scanner->scan.size;
-    while (word < end && !block_at->items[word])
-        word++;
+    uint64_t ahead = scanner->block_starts.items[word / 64] >> word % 64;
+    word = ahead ? word + (uint32_t)__builtin_ctzll(ahead) : (word | 63) + 1;
     return (uint32_t)min_u64(4 * (uint64_t)word, scanner->scan.size);
+}
+
+static bool starts_block(const Scanner *scanner, uint32_t word) {
+    return word / 64 < scanner->block_starts.count &&
+           scanner->block_starts.items[word / 64] >> word % 64 & 1;
 }
 
 // Control runs on past the last instruction that the function may have, to `at`.
@@ -342,7 +348,7 @@ static void walk_from(Scanner *scanner, uint32_t at) {
             run_past_end(scanner, at, instruction.role);
             return;
         }
-        if (at / 4 < scanner->block_at.count && scanner->block_at.items[at / 4]) {
+        if (starts_block(scanner, at / 4)) {
             reach_block(scanner, at);
             return;
         }
