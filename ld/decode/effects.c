@@ -63,17 +63,14 @@ static void watch_holder(Scanner *scanner, uint32_t holder, bool has_fact) {
     if (holder >= HOLDER_SLOT)
         return;
     uint32_t code = holder < HOLDER_AGPR ? holder : CODE_FIRST_VGPR + holder % 256;
-    uint8_t *byte = &scanner->scan.skim.watched[code / 8], bit = (uint8_t)(1u << code % 8);
-    // Several vector registers share a bit, so theirs stay until the next block. A kernel's stack
-    // pointer matters before it has a value.
-    if (has_fact)
-        *byte |= bit;
-    else if (holder < HOLDER_AGPR && holder != STACK_POINTER)
-        *byte &= (uint8_t)~bit;
+    // Several vector registers share an entry, so theirs stay until the next block. A kernel's
+    // stack pointer matters before it has a value.
+    if (has_fact || (holder < HOLDER_AGPR && holder != STACK_POINTER))
+        scanner->scan.skim.watched[code] = has_fact;
 }
 
 void scan_watch(Scanner *scanner) {
-    memset(scanner->scan.skim.watched, 0, sizeof scanner->scan.skim.watched);
+    skim_watch_nothing(&scanner->scan.skim);
     watch_holder(scanner, STACK_POINTER, true);
     for (uint32_t i = 0; i < scanner->state.count; i++)
         watch_holder(scanner, scanner->state.facts[i].place >> LANE_BITS, true);

@@ -266,6 +266,7 @@ FunctionNeeds function_scan(Task *task, Scanner *scanner, const FunctionCode *fu
         scan_walk(scanner, true);
         has_unknown_jump = list_calls(scanner);
     }
+    skim_finish(scan->table, &scan->skim);
     measure_frame(scan, list_taken(scanner, has_unknown_jump));
     scan->needs.named = counts_of(function->processor, scan->skim.named, scan->skim.named);
     scan->needs.indexed = counts_of(function->processor, scan->skim.named, scan->indexed);

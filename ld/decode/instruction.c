@@ -14,6 +14,7 @@ enum {
     SDWA_SCALAR_SOURCE_0_AT = 55,
     SDWA_SCALAR_SOURCE_1_AT = 63,
 
+    MOST_SGPRS = 106,
     VOPD_FIRST_RESULT_AT = 56,
     TOP_OF_VOPC = 0x3e, // Its seven highest bits.
     READ_SIZE = 24,     // The longest instruction, and the word that a field at its end is read by.
@@ -191,60 +192,94 @@ bool instruction_decode(const DecoderTable *table, unsigned wave_size, Str code,
     return true;
 }
 
-// Counts the operand's registers, and returns false if one of them stops the skimming.
-static ALWAYS_INLINE bool skim_operand(const DecoderTable *table, Coded it, Skim *skim) {
-    uint32_t *named = &skim->named[file_of(table, it)], top = (uint8_t)it.code + it.width;
-    if (load64(skim->watched + it.code / 8) >> it.code % 8 << (64 - it.width))
-        return false;
-    if (top > *named)
-        *named = top;
-    return true;
+void skim_watch_nothing(Skim *skim) {
+    uint8_t *watched = memset(skim->watched, 0, sizeof skim->watched);
+    watched[CODE_DPP8] = watched[CODE_DPP8_FETCH_INACTIVE] = watched[CODE_DPP] = 1;
+    watched[CODE_SDWA] = watched[CODE_LITERAL_64] = watched[CODE_LITERAL] = 1;
 }
 
-// Kept apart, so that the loop over plain operands has the processor's registers to itself.
-static __attribute__((noinline)) bool skim_varying(const DecoderTable *table,
-                                                   const Operand *operand, bool is_wave64,
-                                                   const char *bytes, Skim *skim) {
-    Coded it = read_operand(find_format(table, bytes), operand, is_wave64, bytes);
-    if (operand->flags & INDEXED || (it.code >= CODE_DPP8 && it.code < CODE_FIRST_VGPR))
-        return false;
-    return !it.width || skim_operand(table, it, skim);
+// How far above `first` the highest mark up to `last` lies.
+static uint32_t highest_seen(const Skim *skim, uint32_t first, uint32_t last) {
+    while (last >= first + 8 && !load64(skim->seen + last - 7))
+        last -= 8;
+    while (last > first && !skim->seen[last])
+        last--;
+    return last - first;
+}
+
+void skim_finish(const DecoderTable *table, Skim *skim) {
+    uint32_t sgpr_count = MOST_SGPRS, *named = skim->named;
+    while (table->file_by_code[sgpr_count - 1] != FILE_SGPR)
+        sgpr_count--;
+    named[FILE_VGPR] = (uint32_t)max_u64(
+        named[FILE_VGPR], highest_seen(skim, CODE_FIRST_VGPR, sizeof skim->seen - 1));
+    named[FILE_SGPR] = (uint32_t)max_u64(named[FILE_SGPR], highest_seen(skim, 0, sgpr_count));
 }
 
 // Returns the size of the instruction, or 0 if it has to be decoded in full.
-static ALWAYS_INLINE unsigned skim_one(const DecoderTable *table, bool is_wave64, const char *bytes,
-                                       Skim *skim) {
-    const Format *format = find_format(table, bytes);
-    const Row *row = find_row(format, bytes);
-    if (skim->stopping_roles >> row->role & 1 || format->is_dual || row->literal_words || row->words > format->words || !row->words)
+static __attribute__((noinline)) unsigned skim_any(const DecoderTable *table, const Format *format,
+                                                   const Row *row, bool is_wave64,
+                                                   const char *bytes, Skim *skim) {
+    if (format->is_dual || row->literal_words ||
+        is_extension(field_get(bytes, format->first_source)))
         return 0;
-    // The next instruction can start on the format's length, without waiting for the row.
-    unsigned words = format->words;
-    if (!row->operand_count)
-        return format->first_source.mask ? 0 : 4 * words;
-    const uint16_t *id = row->operands, *end = id + row->operand_count;
-    do {
-        const Operand *operand = &decoder_operands[*id];
-        unsigned code = field_get(bytes, operand->field) | (operand->flags & VECTOR);
-        if (operand->flags & VARIES) {
-            if (!skim_varying(table, operand, is_wave64, bytes, skim))
-                return 0;
-        } else if (code >= CODE_DPP8 && code < CODE_FIRST_VGPR) { // Also a few constants.
-            if (code == CODE_LITERAL_64 || is_extension(code))
-                return 0;
-            words = code == CODE_LITERAL ? format->words + 1u : words;
-        } else if (!skim_operand(table, (Coded){code, operand->width[is_wave64]}, skim)) {
-            return 0;
+    unsigned words = row->words;
+    for (size_t i = 0; i < row->operand_count; i++) {
+        const Operand *operand = &decoder_operands[row->operands[i]];
+        Coded it = read_operand(format, operand, is_wave64, bytes);
+        if (it.code == CODE_LITERAL) {
+            words = row->words + 1u;
+            continue;
         }
-    } while (++id < end);
+        if (operand->flags & INDEXED || it.code == CODE_LITERAL_64 ||
+            (it.width > 8
+                 ? memchr(skim->watched + it.code, 1, it.width) != NULL
+                 : load64(skim->watched + it.code) & ~(UINT64_MAX << 4 * it.width << 4 * it.width)))
+            return 0;
+        uint32_t *named = &skim->named[file_of(table, it)],
+                 top = it.width ? (uint8_t)it.code + it.width : 0;
+        if (top > *named)
+            *named = top;
+    }
     return 4 * words;
+}
+
+// Returns false if an operand is watched, or adds a word. It does the same few things whatever the
+// operands are: which opcode comes next cannot be predicted, so a branch on their number or their
+// kind would cost more than it saves.
+static ALWAYS_INLINE bool skim_plain(const Row *row, bool is_wave64, const char *bytes,
+                                     Skim *skim) {
+    uint64_t words = load64(bytes);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < PLAIN_OPERANDS; i++) {
+        const Operand *operand = &decoder_operands[row->operands[i]];
+        const PlainOperand *it = &operand->plain;
+        uint64_t turned = words >> it->rotation | words << (-it->rotation & 63);
+        size_t code = ((uint32_t)turned & operand->field.mask) | it->first_code;
+        if (load32(skim->watched + code) & it->bytes[is_wave64])
+            return false;
+        skim->seen[code + operand->width[is_wave64]] = 1;
+    }
+    return true;
 }
 
 size_t instructions_skim(const DecoderTable *table, unsigned wave_size, Str code, size_t limit,
                          Skim *skim) {
-    size_t at = 0;
     limit = min_u64(limit, code.size < READ_SIZE ? 0 : code.size - READ_SIZE + 1);
-    for (unsigned size = 1; size && at < limit; at += size)
-        size = skim_one(table, wave_size == 64, code.data + at, skim);
-    return at;
+    const char *bytes = code.data, *end = bytes + limit;
+    const bool is_wave64 = wave_size == 64;
+    for (const uint32_t stopping_roles = skim->stopping_roles; bytes < end;) {
+        const Format *format = find_format(table, bytes);
+        const Row *row = find_row(format, bytes);
+        if (stopping_roles >> row->role & 1)
+            break;
+        // With the format's length, the next instruction does not have to wait for this row.
+        size_t size = row->is_plain && skim_plain(row, is_wave64, bytes, skim)
+                          ? 4u * format->words
+                          : skim_any(table, format, row, is_wave64, bytes, skim);
+        if (!size)
+            break;
+        bytes += size;
+    }
+    return (size_t)(bytes - code.data);
 }

@@ -89,11 +89,17 @@ bool instruction_decode(const DecoderTable *table, unsigned wave_size, Str code,
 // that about twice as fast as decoding does.
 typedef struct {
     uint32_t stopping_roles; // A bit for each.
-    // A bit for each register that stops it: the SGPRs, and from CODE_FIRST_VGPR on the VGPRs and
-    // the AGPRs alike. The last word is padding.
-    uint8_t watched[512 / 8 + 8];
-    uint32_t named[FILE_NONE + 1]; // By file, one more than the highest register so far.
+    // Both are indexed by code, in which a VGPR and the AGPR of the same number are one. They have
+    // room for the widest operand at the end.
+    uint8_t watched[512 + 32]; // 1 for each register that stops it.
+    uint8_t seen[512 + 8];     // 1 just after the last register of some operand.
+    // By file, one more than the highest register so far. skim_finish adds those in `seen`.
+    uint32_t named[FILE_NONE + 1];
 } Skim;
+
+// Comes before the first use. The entries between the SGPRs and the VGPRs are the decoder's own.
+void skim_watch_nothing(Skim *skim);
+void skim_finish(const DecoderTable *table, Skim *skim);
 
 // Goes over instructions that start before `limit`, and returns the offset of the first that it
 // leaves to instruction_decode. That may be any instruction, and its registers may be counted.

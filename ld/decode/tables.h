@@ -45,6 +45,17 @@ typedef struct {
 // Stands for "the scalar base of a flat instruction is not off", which is no single bit.
 enum { SWITCH_HAS_BASE = 255 };
 
+// An operand of up to four registers in the first two words, as skimming reads it.
+typedef struct {
+    uint32_t bytes[2]; // By wave size: 0xff for each register.
+    uint8_t rotation;
+    uint32_t first_code;
+} PlainOperand;
+
+#define BYTES(width) (UINT32_MAX >> 8 * (4 - (width)))
+#define PLAIN(at, first_code, width32, width64)                                                    \
+    .plain = {{BYTES(width32), BYTES(width64)}, (at) & 63, first_code}
+
 typedef struct {
     Field field;
     uint8_t slot;     // As in Registers.
@@ -52,20 +63,28 @@ typedef struct {
     uint16_t flags;
     uint8_t agpr_at; // If not 0, the bit that turns a VGPR into an AGPR.
     Switch switches[2];
+    PlainOperand plain;
 } Operand;
+
+// The first of decoder_operands, with which every row is filled up. It reads as the constant 0.
+#define NO_OPERAND {PLAIN(0, 128, 1, 1)}
+enum { PLAIN_OPERANDS = 3 };
 
 typedef struct {
     uint8_t role; // Role
     uint8_t words;
     uint8_t literal_words; // Of a literal that no source field announces, as in v_fmaak_f32.
     uint8_t operand_count;
+    // It has its format's length and at most PLAIN_OPERANDS, each with `plain`. It is no half of a
+    // dual instruction, and can announce DPP or SDWA only in one of its operands.
+    bool is_plain;
     uint16_t operands[MAX_OPERANDS]; // In decoder_operands.
 } Row;
 
 typedef struct {
     const uint16_t *rows; // In decoder_rows, by opcode; 0 for an opcode that does not exist.
     uint16_t row_count;
-    uint8_t words; // Of all its rows, but for images with scattered addresses.
+    uint8_t words;   // Of all its rows, but for images with scattered addresses.
     Field opcode[3]; // Its parts.
     Field immediate;
     uint32_t sign; // The immediate's highest bit, if it is signed.

@@ -61,7 +61,8 @@ static uint32_t *mark_block(Scanner *scanner, uint32_t word) {
 // A loop whose head is not known until its branch is met has to be walked twice. So the target of
 // each word that looks like a backward branch is marked ahead. A false mark only splits a block.
 static void mark_loop_heads(Scanner *scanner) {
-    // SOPP, going back by under 32 KiB. The s_waitcnt of gfx9 and gfx10 would pass for a longer one.
+    // SOPP, going back by under 32 KiB. The s_waitcnt of gfx9 and gfx10 would pass for a longer
+    // one.
     const uint32_t mask = 0xff80e000, backward = 0xbf80e000;
     const char *code = scanner->scan.function->code.data + scanner->scan.function->entry;
     for (uint32_t word = 0, count = scanner->scan.size / 4; word < count; word++) {

@@ -27,8 +27,10 @@ typedef VEC(Function) FunctionVec;
 static bool skim_agrees(const Processor *processor, unsigned wave_size, const char *padded,
                         const Instruction *it) {
     Skim skim = {0};
+    skim_watch_nothing(&skim);
     size_t size =
         instructions_skim(decoder_table_of(processor), wave_size, (Str){padded, 32}, 1, &skim);
+    skim_finish(decoder_table_of(processor), &skim);
     uint32_t named[FILE_NONE + 1] = {0};
     for (const Registers *r = it->operands; r < it->operands + it->operand_count; r++)
         named[r->file] = (uint32_t)max_u64(named[r->file], (uint32_t)r->first + r->count);
