@@ -57,8 +57,9 @@ struct Decoder {
     CallGraph *graph;
     ScanCache *cache;
     unsigned wave_size;
-    VEC(Decoding) jobs; // In order of discovery.
-    size_t done;        // Those before it are decoded, and those from it on wait.
+    bool has_flat_stack; // As in FunctionCode.
+    VEC(Decoding) jobs;  // In order of discovery.
+    size_t done;         // Those before it are decoded, and those from it on wait.
     size_t round_size, batch_count;
     VEC(ResolvedCall) calls; // Of this round, in order.
     Workspace *workspaces;   // By batch.
@@ -218,6 +219,7 @@ static const FunctionNeeds *scan_function(Task *task, const Decoder *decoder, Wo
         .is_kernel = function->is_kernel,
         .wave_size = (uint8_t)decoder->wave_size,
         .link = function->link,
+        .has_flat_stack = decoder->has_flat_stack,
         .relocations = workspace->reloc_offsets.items,
         .relocation_count = count,
     };
@@ -408,13 +410,20 @@ void decode_functions(Task *task, Link *link) {
     Decoder *decoder = graph->decoder = start_decoder(task, link);
     size_t recorded_calls = graph->calls.count;
 
-    // Wave32 goes first, since a function that both sizes reach then gets the larger frame.
+    // Flat stacks go first, and wave32 before wave64, since a function that several kinds of kernel
+    // reach then gets the largest frame.
     unsigned smallest = 64;
-    for (unsigned wave_size = 32; wave_size <= 64; wave_size *= 2) {
+    bool any_is_flat = false;
+    for (unsigned kind = 0; kind < 4; kind++) {
+        unsigned wave_size = kind % 2 ? 64 : 32;
+        decoder->has_flat_stack = kind < 2;
         VEC_EACH (kernel, gpu->kernels) {
             if (!kernel->function ||
-                descriptor_wave_size(kernel_descriptor(kernel), gpu->processor) != wave_size)
+                descriptor_wave_size(kernel_descriptor(kernel), gpu->processor) != wave_size ||
+                descriptor_get(kernel_descriptor(kernel), KD_SGPR_PRIVATE_BUFFER) ==
+                    decoder->has_flat_stack)
                 continue;
+            any_is_flat |= decoder->has_flat_stack && kernel->is_guessed;
             smallest = (unsigned)min_u64(smallest, wave_size);
             kernel->function->is_gcc_kernel |= kernel->is_by_gcc;
             if (kernel->is_guessed && !kernel->is_by_gcc)
@@ -423,6 +432,7 @@ void decode_functions(Task *task, Link *link) {
         decode_waiting(task, decoder, wave_size);
     }
 
+    decoder->has_flat_stack = any_is_flat;
     for (size_t i = 0; i < recorded_calls; i++)
         decoder_request(task, decoder, graph->functions.items[graph->calls.items[i].to],
                         LINK_REGISTER);

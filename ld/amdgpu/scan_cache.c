@@ -30,7 +30,8 @@ static Str bytes_of(const FunctionCode *function) {
 
 static bool is_same(const FunctionCode *a, const FunctionCode *b) {
     if (a->is_kernel != b->is_kernel || a->wave_size != b->wave_size || a->link != b->link ||
-        a->relocation_count != b->relocation_count || !str_equal(bytes_of(a), bytes_of(b)))
+        a->has_flat_stack != b->has_flat_stack || a->relocation_count != b->relocation_count ||
+        !str_equal(bytes_of(a), bytes_of(b)))
         return false;
     for (size_t i = 0; i < a->relocation_count; i++)
         if (a->relocations[i] - a->entry != b->relocations[i] - b->entry)

@@ -264,6 +264,7 @@ static bool apply_stack_access(Scanner *scanner, const Instruction *instruction)
     bool is_absolute = scan->function->is_kernel && base && base->file == FILE_NONE;
     if (!data || (pointer.kind != VALUE_STACK && !is_absolute))
         return false;
+    scan->stack.has_buffer_access |= instruction->role == ROLE_BUFFER && !is_absolute;
     int unit = instruction->role == ROLE_BUFFER ? scan->function->wave_size : 1;
     int64_t offset = (int64_t)(pointer.offset / unit) + instruction->immediate;
     int64_t end = offset + 4 * (int64_t)data->count;

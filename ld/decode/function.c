@@ -69,7 +69,8 @@ static bool is_interior(const Scan *scan, Value value) {
 // Where scratch memory is a buffer, the stack pointer counts bytes for all lanes together.
 static uint32_t bytes_of_a_lane(const Scan *scan, int64_t pointer) {
     int64_t lanes = scan->function->wave_size;
-    if (scan->stack.has_scratch_instruction || scan->stack.highest_pointer % lanes ||
+    if ((scan->function->has_flat_stack && !scan->stack.has_buffer_access) ||
+        scan->stack.has_scratch_instruction || scan->stack.highest_pointer % lanes ||
         processor_has(scan->function->processor, TRAIT_ARCHITECTED_SCRATCH))
         lanes = 1;
     return pointer > 0 ? (uint32_t)((pointer + lanes - 1) / lanes) : 0;

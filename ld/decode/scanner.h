@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     int64_t highest_pointer;
     int64_t highest_access; // In bytes of a lane.
-    bool has_scratch_instruction;
+    bool has_scratch_instruction, has_buffer_access;
     bool is_pointer_set, is_pointer_lost;
 } StackUse;
 

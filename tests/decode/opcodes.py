@@ -115,6 +115,8 @@ def registers_in(text: str) -> set[tuple[str, int]]:
 
 
 def agrees(ours: str, size: int, text: str) -> bool:
+    if text.startswith("image_bvh"):
+        text = text.removesuffix(" a16")  # A modifier, and no AGPR.
     got, want = registers_in(ours), registers_in(text)
     is_right = got >= want if UPPER_BOUND.match(text) else got == want
     return is_right and int(ours.split()[0]) == size
