@@ -402,6 +402,12 @@ static Decoder *start_decoder(Task *task, const Link *link) {
     return decoder;
 }
 
+// Only for processors on which the stack could also be a buffer.
+static bool has_flat_stack(const char *descriptor) {
+    return descriptor_get(descriptor, KD_SGPR_FLAT_SCRATCH_INIT) &&
+           !descriptor_get(descriptor, KD_SGPR_PRIVATE_BUFFER);
+}
+
 void decode_functions(Task *task, Link *link) {
     const Gpu *gpu = link->gpu;
     CallGraph *graph = gpu->graph;
@@ -420,8 +426,7 @@ void decode_functions(Task *task, Link *link) {
         VEC_EACH (kernel, gpu->kernels) {
             if (!kernel->function ||
                 descriptor_wave_size(kernel_descriptor(kernel), gpu->processor) != wave_size ||
-                descriptor_get(kernel_descriptor(kernel), KD_SGPR_PRIVATE_BUFFER) ==
-                    decoder->has_flat_stack)
+                has_flat_stack(kernel_descriptor(kernel)) != decoder->has_flat_stack)
                 continue;
             any_is_flat |= decoder->has_flat_stack && kernel->is_guessed;
             smallest = (unsigned)min_u64(smallest, wave_size);

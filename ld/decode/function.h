@@ -26,7 +26,7 @@ typedef struct {
     bool is_kernel;    // It sets the stack pointer itself, and returns to nobody.
     uint8_t wave_size; // Of the kernel that reaches it: 32 or 64.
     uint8_t link;      // The first SGPR of its return address, as its caller's Call gives it.
-    // That kernel has no private segment buffer, so its stack pointer counts one lane's bytes.
+    // That kernel sets up flat scratch and no buffer, so its stack pointer counts one lane's bytes.
     bool has_flat_stack;
     // The r_offset of each relocation of `code`, ascending. A finished code object has none.
     const uint64_t *relocations;
