@@ -26,7 +26,7 @@ static int compare_offsets(const void *left, const void *right) {
 }
 
 static bool is_in_file(const Link *link, const OutputSection *output) {
-    return output->type != SHT_NOBITS &&
+    return output->type != SHT_NOBITS && output->size &&
            (!link->config->binary_output || output->flags & SHF_ALLOC);
 }
 
