@@ -34,6 +34,7 @@ NO_WINDOWS_NAME = re.compile(r'[\x00-\x1f\\:*?"<>|\udc80-\udcff]|[. ]$')
 TOO_MANY_FILES = re.compile(rb"more than \d+ (response files|deep or|INCLUDEs)")
 # What follows the last colon of these is in the system's own words.
 SYSTEM_WORDS = re.compile(rb"(error: cannot (?:write|make) .*: ).*")
+BITCODE_MAGIC = b"BC\xc0\xde"
 Result = dict[str, bytes]
 
 
@@ -81,6 +82,9 @@ def choose(cases: Path) -> list[Path]:
         if any(map(NOT_REPEATABLE.search, command)) or any(
             path.is_symlink() or not (path.is_file() or path.is_dir()) for path in files
         ):
+            continue
+        # An emulated linker cannot load this machine's LLVM.
+        if any(path.is_file() and BITCODE_MAGIC in path.read_bytes() for path in files):
             continue
         key = hashlib.sha1(
             repr((command, sorted(digests(case / "files").items()))).encode()
