@@ -237,8 +237,9 @@ static int compare_starts(const void *left, const void *right) {
     return compare_u64((uintptr_t)((const Str *)left)->data, (uintptr_t)((const Str *)right)->data);
 }
 
-MappedRanges file_mapped_ranges(Task *task) {
-    MappedRanges ranges = {0};
+// Where the job's mapped files lie, in order of address, with neighbours joined.
+static StrVec mapped_ranges(Task *task) {
+    StrVec ranges = {0};
     for (const Mapping *mapping = task->job->mappings; mapping; mapping = mapping->next)
         if (mapping->address)
             VEC_PUSH(task, ranges,
@@ -256,25 +257,6 @@ MappedRanges file_mapped_ranges(Task *task) {
     return ranges;
 }
 
-static int compare_with_range(const void *key, const void *item) {
-    const Str *range = item;
-    return (uintptr_t)key - (uintptr_t)range->data < range->size
-               ? 0
-               : compare_u64((uintptr_t)key, (uintptr_t)range->data);
-}
-
-// The pages at the edges stay. Their other bytes are still needed, and a fault there would bring
-// the pages around it back too.
-void file_let_go(const MappedRanges *mapped, Str bytes) {
-    size_t head = -(uintptr_t)bytes.data % SMALLEST_PAGE;
-    if (bytes.size < head + SMALLEST_PAGE)
-        return;
-    bytes = (Str){bytes.data + head, (bytes.size - head) / SMALLEST_PAGE * SMALLEST_PAGE};
-    if (mapped->count &&
-        bsearch(bytes.data, mapped->items, mapped->count, sizeof(Str), compare_with_range))
-        system_drop_pages(bytes.data, bytes.size);
-}
-
 static void drop_share(Task *task, void *arg, size_t item) {
     (void)task;
     const Str *share = (const Str *)arg + item;
@@ -284,7 +266,7 @@ static void drop_share(Task *task, void *arg, size_t item) {
 // Unmapping holds a lock of the whole process, but threads can drop the pages side by side first.
 static void drop_all_pages(Task *task) {
     enum { SHARE = 4 << 20 };
-    MappedRanges ranges = file_mapped_ranges(task), shares = {0};
+    StrVec ranges = mapped_ranges(task), shares = {0};
     VEC_EACH (range, ranges)
         for (size_t at = 0; at < range->size; at += SHARE)
             VEC_PUSH(task, shares, (Str){range->data + at, min_u64(SHARE, range->size - at)});

@@ -37,12 +37,6 @@ void file_check_unchanged(Task *task);
 // Checks the same and unmaps the files, so that an output can replace one of them.
 void file_release_all(Task *task);
 
-// Where the job's mapped files lie, in order of address, with neighbours joined.
-typedef VEC(Str) MappedRanges;
-MappedRanges file_mapped_ranges(Task *task);
-// If the bytes are mapped from a file, takes them out of memory until they are next read.
-void file_let_go(const MappedRanges *mapped, Str bytes);
-
 bool file_exists(const char *path);
 // A pipe cannot be read twice.
 bool file_is_pipe(const char *path);

@@ -7,12 +7,11 @@
 // thread that searched an older state of the pool has more misses, but the result is the same.
 #include "sections/merge.h"
 
-#include "base/file.h"
 #include "sections/merge_pool.h"
 #include "sections/split.h"
 
 enum { PIECES_PER_RANGE = 4096, COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
-enum { LET_GO_FROM = 64 << 10, LOOK_AHEAD = 12 };
+enum { LOOK_AHEAD = 12 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
 typedef struct {
@@ -32,7 +31,6 @@ typedef struct MergeGroup {
     Synthetic *parent;
     VEC(PieceRange) ranges;
     uint64_t input_size;
-    const MappedRanges *mapped;
 
     _Atomic(const PoolView *) view; // The latest.
     atomic_bool is_adding;          // The thread that sets it owns the fields below.
@@ -66,7 +64,7 @@ static void add_range(Task *task, MergePool *pool, const PieceRange *range) {
 static void add_misses(Task *task, MergeGroup *group) {
     if (atomic_exchange(&group->is_adding, true))
         return;
-    size_t count_before = group->pool.count, first = group->next_to_add;
+    size_t count_before = group->pool.count;
     for (; group->next_to_add < group->ranges.count; group->next_to_add++) {
         const PieceRange *range = &group->ranges.items[group->next_to_add];
         if (!range->is_searched)
@@ -75,13 +73,7 @@ static void add_misses(Task *task, MergeGroup *group) {
     }
     if (group->pool.count != count_before)
         publish_view(task, group);
-    size_t end = group->next_to_add;
     group->is_adding = false;
-
-    // Strings are a third of the input of a debug build, and the pool has what is needed of these.
-    for (const PieceRange *range = group->ranges.items + first; first++ < end; range++)
-        if (range->section->size >= LET_GO_FROM && range->end >= range->section->piece_count)
-            file_let_go(group->mapped, section_bytes(task, range->section));
 }
 
 static Str bytes_from(Task *task, const PieceRange *range) {
@@ -117,7 +109,6 @@ static void search_range(Task *task, void *arg, size_t item) {
     const Miss *last = misses + count;
     count = 0;
     for (const Miss *miss = misses; miss < last; miss++) {
-
         Piece *piece = &section->pieces[miss->piece];
         piece->output_offset = pool_find(&view, section_piece_bytes(section, piece), miss->hash);
         if (piece->output_offset == PIECE_DEAD)
@@ -126,7 +117,7 @@ static void search_range(Task *task, void *arg, size_t item) {
     range->misses = memcpy(RAW_ARRAY(task, Miss, count), misses, count * sizeof *misses);
     range->miss_count = count;
     range->is_searched = true;
-    if (count || section->size >= LET_GO_FROM)
+    if (count)
         add_misses(task, group);
 }
 
@@ -178,14 +169,12 @@ static Str share_tails(Task *task, const MergeGroup *group, Str strings) {
     return (Str){shared, size};
 }
 
-static void merge_group(Task *task, const Link *link, MergeGroup *group,
-                        const MappedRanges *mapped) {
+static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     Section *parent = &group->parent->section;
     group->pool.section = parent;
     // Enough for most links, so that the pool seldom has to grow.
     VEC_RESERVE(task, group->pool.bytes, group->input_size / 4 + 1);
     pool_reserve(task, &group->pool, group->input_size / 320);
-    group->mapped = mapped;
     publish_view(task, group);
     parallel_for(task, group->ranges.count,
                  group->input_size * COST_PER_BYTE + group->ranges.count * COST_PER_RANGE,
@@ -199,9 +188,8 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group,
 }
 
 void merge_strings(Task *task, Link *link) {
-    MappedRanges mapped = file_mapped_ranges(task);
     VEC_EACH (group, link->merge_groups)
-        merge_group(task, link, *group, &mapped);
+        merge_group(task, link, *group);
 }
 
 static uint32_t merge_flags(const Link *link, const Section *section) {
