@@ -43,8 +43,12 @@ typedef struct {
 } Loader;
 
 static _Noreturn void reject_format(Task *task, const InputFile *file) {
-    diag_fail(task, MSG_FOREIGN_INPUT, "%s: unknown file type: %s", file_label(task, file),
-              file->bytes.size ? "it is no object, archive or linker script" : "the file is empty");
+    diag_error(task, MSG_FOREIGN_INPUT, "%s: unknown file type: %s", file_label(task, file),
+               file->bytes.size ? "it is no object, archive or linker script"
+                                : "the file is empty");
+    if (file->bytes.size && !file->archive)
+        diag_note(task, "if it is plain data, put -b binary before it and -b elf after it");
+    task_unwind(task);
 }
 
 // Bitcode and containers are opened by later passes, when all the other inputs are known.
