@@ -181,12 +181,11 @@ static void set_registers(const Link *link, Kernel *kernel, char *descriptor) {
     raise_field(descriptor, processor, KD_SGPR_BLOCKS, processor_sgpr_blocks(processor, sgprs));
 }
 
-// Clang marks a guessed stack as dynamic, even before version 5, and its metadata counts spills. A
+// Clang marks a guessed stack as dynamic, even before version 5. A
 // stack that was asked for by hand is a decision.
 static bool has_guessed_stack(const Kernel *kernel) {
     return kernel_source(kernel) == SOURCE_CODE && kernel->was_dynamic &&
-           kernel_is_listed(kernel) &&
-           str_find(cursor_rest(&kernel->entry), STR(".sgpr_spill_count"));
+           kernel_is_compiled(kernel);
 }
 
 // A pointer may come from another code object, as when one HIP file calls a virtual function of an
@@ -217,7 +216,7 @@ static void set_stack(Task *task, Budgeting *budgeting, Kernel *kernel, char *de
         return;
     }
     if (is_decoded && size > limit &&
-        chain_to_peak_has_pointer(link->gpu->graph, kernel->function, NEED_STACK)) {
+        chain_to_peak_may_be_false(link->gpu->graph, kernel->function, NEED_STACK)) {
         doubts_add_for_stack(task, budgeting->doubts, kernel, DOUBT_TOO_DEEP);
         return;
     }

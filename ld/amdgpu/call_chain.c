@@ -112,8 +112,8 @@ void note_chain_to_peak(Task *task, const Link *link, const Function *from, Need
     diag_note(task, "calls: %s", peak_text(task, link, from, setter, need));
 }
 
-bool chain_to_peak_has_pointer(const CallGraph *graph, const Function *from, Need need) {
-    while (from && !call_graph_totals(graph, from)->has_pointer)
+bool chain_to_peak_may_be_false(const CallGraph *graph, const Function *from, Need need) {
+    while (from && !call_graph_totals(graph, from)->may_be_false)
         from = step_to_peak(graph, from, need);
     return from;
 }

@@ -24,5 +24,5 @@ const char *chains_text(Task *task, const Link *link, const Chains *chains, cons
 const char *need_unit(Need need);
 // Adds notes to the latest message: which function sets a need of `from`, and the calls to it.
 void note_chain_to_peak(Task *task, const Link *link, const Function *from, Need need);
-// Whether those calls pass through a pointer, and so may never be made.
-bool chain_to_peak_has_pointer(const CallGraph *graph, const Function *from, Need need);
+// Whether those calls pass through a pointer or a large cycle, and so may never be made.
+bool chain_to_peak_may_be_false(const CallGraph *graph, const Function *from, Need need);

@@ -72,6 +72,9 @@ typedef struct Function {
     bool is_kernel : 1;     // A descriptor points to it.
     bool sets_up_stack : 1; // As a kernel, in LLVM's convention.
     bool is_gcc_kernel : 1;
+    // With both, its frame is unknown: it may be given more arguments than it reads.
+    bool shows_only_accesses : 1; // Nothing but its own loads and stores gave its frame.
+    bool gets_unmeasured_arguments : 1;
     bool is_typed : 1;  // A record says that its address is taken. A type has such a function.
     bool is_called : 1; // Only for a type: some indirect call has it.
     bool is_taken : 1;  // Data, or code without a record, takes its address.
@@ -106,7 +109,9 @@ typedef struct {
 typedef struct {
     Peak peaks[NEED_COUNT];
     uint32_t flags;
-    bool has_pointer; // The component has a node without code, so a path through it may be false.
+    // No run may take the path that was counted: the component has a node without code, or is a
+    // cycle so large that one round need not pass all its functions.
+    bool may_be_false;
 } Totals;
 
 typedef struct CallGraph {

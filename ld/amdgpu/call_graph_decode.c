@@ -36,6 +36,8 @@ typedef struct {
     uint32_t symbol; // As in Destination,
     uint8_t kind;    // and likewise.
     uint8_t link;
+    // The caller makes an address above its stack pointer, as for a large argument by value.
+    bool has_unmeasured_arguments;
 } ResolvedCall;
 
 // A function to decode, and then what it adds to the graph beyond its own needs.
@@ -152,6 +154,11 @@ static uint32_t indexed_vgprs(const Decoder *decoder, const FunctionNeeds *scan)
     return (uint32_t)min_u64(scan->indexed.vgprs, most);
 }
 
+static void check_arguments(Function *function) {
+    if (function->shows_only_accesses && function->gets_unmeasured_arguments)
+        function->flags |= HAS_UNKNOWN_FRAME;
+}
+
 static void take_needs(const Decoder *decoder, Function *function, const FunctionNeeds *scan) {
     uint32_t *needs = function->needs;
     needs[NEED_VGPRS] = scan->named.vgprs;
@@ -174,6 +181,8 @@ static void take_needs(const Decoder *decoder, Function *function, const Functio
     if (scan->frame_kind == FRAME_ESCAPES && !function->stated_frame)
         flags |= HAS_UNKNOWN_FRAME;
     function->flags |= (uint16_t)flags;
+    function->shows_only_accesses = !scan->raises_pointer && !function->stated_frame;
+    check_arguments(function);
     function->fault = (uint8_t)scan->fault;
     function->fault_at = scan->fault_at;
 }
@@ -269,8 +278,14 @@ static ResolvedCall *resolve_calls(Task *task, const Decoder *decoder, const Dec
                                  : resolve(task, decoder, &relocs, call->target, false);
         CallSite site = {counts_stack ? call->stack : 0,
                          is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
-        *to++ = (ResolvedCall){function,      {target.place},       site,
-                               target.symbol, (uint8_t)target.kind, call->link};
+        *to++ = (ResolvedCall){function,
+                               {target.place},
+                               site,
+                               target.symbol,
+                               (uint8_t)target.kind,
+                               call->link,
+                               counts_stack && !call->is_tail &&
+                                   job->scan->frame_kind == FRAME_ESCAPES};
     }
     return to;
 }
@@ -345,6 +360,10 @@ static void add_call(Task *task, Decoder *decoder, const ResolvedCall *call) {
     else if (call->kind == TO_POINTER)
         callee = call_graph_any_pointer(task, graph);
     call_graph_add_call(task, graph, caller, callee, call->site);
+    if (callee && call->has_unmeasured_arguments) {
+        callee->gets_unmeasured_arguments = true;
+        check_arguments(callee);
+    }
     decoder_request(task, decoder, callee, call->link);
 }
 

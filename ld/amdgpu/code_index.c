@@ -49,6 +49,7 @@ static uint32_t join_aliases(const InputFile *file, FunctionStart *starts, uint3
             to[kept++] = starts[i];
             continue;
         }
+        last->has_aliases = true;
         last->size = max_u64(last->size, starts[i].size);
         if (name_rank(file, starts[i].symbol) > name_rank(file, last->symbol)) {
             last->name = starts[i].name;
@@ -136,7 +137,7 @@ FunctionStart *code_index_find(const CodeIndex *index, CodePlace place, uint64_t
 
 // An entry of .stack_sizes is a function's address in 8 bytes, then its frame as a ULEB128. Returns
 // where the next entry starts. A damaged one says nothing, which leaves its function unproved.
-static size_t read_frame(CodeIndex *index, Str table, size_t at, CodePlace place) {
+static size_t read_frame(CodeIndex *index, Str table, size_t at, CodePlace place, bool is_linked) {
     uint64_t frame = 0, end;
     at += sizeof(uint64_t);
     for (unsigned shift = 0; at < table.size && shift < 64; shift += 7) {
@@ -145,7 +146,9 @@ static size_t read_frame(CodeIndex *index, Str table, size_t at, CodePlace place
         if (byte & 0x80)
             continue;
         FunctionStart *start = place.section ? code_index_find(index, place, &end) : NULL;
-        if (start && start->offset == place.offset && !start->frame)
+        // In a linked file, functions with different frames may have been folded into one.
+        if (start && start->offset == place.offset && !start->frame &&
+            !(is_linked && start->has_aliases))
             start->frame = (uint32_t)min_u64(frame, UINT32_MAX - 1) + 1;
         return at;
     }
@@ -160,13 +163,14 @@ void code_index_read_frames(Task *task, const Link *link, CodeIndex *index,
         return;
     Str table = section_bytes(task, section);
     for (size_t at = 0; finished && at + sizeof(uint64_t) < table.size;)
-        at = read_frame(index, table, at, code_object_place(finished, load64(table.data + at)));
+        at = read_frame(index, table, at, code_object_place(finished, load64(table.data + at)),
+                        true);
     for (size_t i = 0; i < section->reloc_count; i++) {
         // The entry is about this object's own code, even if the name went to another definition.
         Reloc reloc = section_reloc(task, section, i);
         CodePlace place = {file_symbol_section(file, reloc.symbol),
                            file->elf_symbols[reloc.symbol].st_value + (uint64_t)reloc.addend};
         if (reloc.row->type == R_AMDGPU_ABS64)
-            read_frame(index, table, reloc.offset, place);
+            read_frame(index, table, reloc.offset, place, false);
     }
 }

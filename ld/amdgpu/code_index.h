@@ -18,6 +18,7 @@ typedef struct {
     const char *name;          // The best of its names,
     uint32_t symbol;           // and that symbol.
     uint32_t frame;            // 1 + its size in .stack_sizes; 0 if that does not list it.
+    bool has_aliases;
 } FunctionStart;
 
 typedef struct {

@@ -106,7 +106,7 @@ static const char *cause_text(Task *task, const Link *link, const Kernel *kernel
     case DOUBT_NO_STACK_POINTER:
         return "needs a stack, but the kernel does not set one up in s32";
     case DOUBT_TOO_DEEP:
-        return "may be reached through a pointer, with more stack than the processor has";
+        return "is in a chain of calls that would need more stack than the processor has";
     default:
         return "is recursive or has a variable-size alloca, and the stack cannot be dynamic";
     }
@@ -136,6 +136,8 @@ static const char *remedy_text(Task *task, const Link *link, Doubt doubt,
                            "with clang 23 and -mllvm -amdgpu-enable-object-linking",
                            file);
     case DOUBT_FRAME:
+        if (function->file && function->file->is_from_bitcode)
+            return "link with -mllvm -stack-size-section";
         return text_printf(task, "compile %s with -fstack-size-section or -fno-omit-frame-pointer",
                            file);
     case DOUBT_UNDEFINED:
@@ -143,8 +145,8 @@ static const char *remedy_text(Task *task, const Link *link, Doubt doubt,
     case DOUBT_NO_STACK_POINTER:
         return "set s32 to the end of the kernel's own frame, and call through s[30:31]";
     case DOUBT_TOO_DEEP:
-        return "the compiler's stack is kept; records (-mllvm -amdgpu-enable-object-linking) give "
-               "pointers their types";
+        return "no run may take that chain, so the compiler's stack is kept; records (-mllvm "
+               "-amdgpu-enable-object-linking) narrow calls through pointers";
     default:
         return "build with -mcode-object-version=5, from which a kernel can ask the runtime for "
                "more";

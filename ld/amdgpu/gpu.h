@@ -121,6 +121,9 @@ static inline bool kernel_is_listed(const Kernel *kernel) {
     return kernel->entry.section;
 }
 
+// Whether its metadata counts spills, as LLVM's does and that of hand-written kernels does not.
+bool kernel_is_compiled(const Kernel *kernel);
+
 static inline const char *kernel_descriptor(const Kernel *kernel) {
     return kernel->descriptor;
 }

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { OLD_GUESSED_STACK = 16384 }; // Up to LLVM 14, a guess was marked only by adding this.
+
 static int compare_places(const void *left, const void *right) {
     const Kernel *a = *(Kernel *const *)left, *b = *(Kernel *const *)right;
     if (a->section != b->section)
@@ -45,7 +47,8 @@ static void find_entries_in(Task *task, Kernel **kernels, size_t count) {
 }
 
 // Whether a reference to this symbol leads to code that the file's compiler may not have seen. A
-// name that nothing defines, or that a script defines late, may be such code.
+// name that nothing defines, or that a script defines late, may be such code, and data with
+// relocations may point to it.
 static bool may_be_foreign_code(const InputFile *file, uint32_t index) {
     if (index < file->first_global)
         return false;
@@ -53,7 +56,8 @@ static bool may_be_foreign_code(const InputFile *file, uint32_t index) {
     if (symbol_is_late(symbol))
         return symbol_has(symbol, SYMBOL_BY_SCRIPT);
     if (symbol->kind == SYMBOL_DEFINED)
-        return symbol->section->file != file && symbol->section->flags & SHF_EXECINSTR;
+        return symbol->section->file != file &&
+               (symbol->section->flags & SHF_EXECINSTR || symbol->section->reloc_count);
     return !symbol_is_defined(symbol) && symbol->binding != STB_WEAK;
 }
 
@@ -89,8 +93,10 @@ static bool is_by_gcc(Task *task, const InputFile *file) {
 static void mark_guessed(Task *task, Kernel *kernels, size_t count) {
     bool are_all_marked = true;
     for (size_t i = 0; i < count; i++) {
-        kernels[i].is_guessed = kernels[i].was_dynamic =
-            descriptor_get(kernel_descriptor(&kernels[i]), KD_DYNAMIC_STACK);
+        const char *descriptor = kernel_descriptor(&kernels[i]);
+        kernels[i].was_dynamic = descriptor_get(descriptor, KD_DYNAMIC_STACK);
+        kernels[i].is_guessed = kernels[i].was_dynamic ||
+                                descriptor_get(descriptor, KD_STACK_SIZE) >= OLD_GUESSED_STACK;
         are_all_marked &= kernels[i].is_guessed;
     }
     bool calls_out = !are_all_marked && refers_to_foreign_code(task, kernels->file);

@@ -161,7 +161,8 @@ static bool names_lds_symbol(const InputFile *file) {
 }
 
 // The first offset or id that a kernel leaves to the linker. If a hand-written object names LDS
-// symbols itself, the sizes in its descriptors are meant to cover them.
+// symbols itself, the sizes in its descriptors are meant to cover them. That does not hold for a
+// compiled kernel that -r has joined with such code.
 static void find_starts(const Gpu *gpu, SpaceKind kind, uint64_t *starts) {
     bool covers_symbols = false;
     for (size_t i = 0; i < gpu->kernels.count; i++) {
@@ -170,7 +171,7 @@ static void find_starts(const Gpu *gpu, SpaceKind kind, uint64_t *starts) {
         bool has_record = kernel_source(kernel) == SOURCE_RECORD;
         if (!i || kernel[-1].file != kernel->file)
             covers_symbols = names_lds_symbol(kernel->file);
-        if (!kernel->function || (covers_symbols && !has_record))
+        if (!kernel->function || (covers_symbols && !has_record && !kernel_is_compiled(kernel)))
             continue;
         if (kind == SPACE_LDS)
             starts[i] = descriptor_get(descriptor, KD_LDS_SIZE);

@@ -74,10 +74,12 @@ static void add_call(CallGraph *graph, Function *caller, uint32_t call, Below *b
 static void total_component(Task *task, const Propagation *propagation, uint32_t component) {
     CallGraph *graph = propagation->graph;
     Totals *totals = &graph->totals[component];
+    const uint32_t *starts = &graph->cycles.members.starts[component];
+    totals->may_be_false = starts[1] - starts[0] > 2;
     GRAPH_EACH_TARGET (member, &graph->cycles.members, component) {
         const Function *function = graph->functions.items[*member];
         totals->flags |= function->flags;
-        totals->has_pointer |= function->kind >= NODE_TYPE;
+        totals->may_be_false |= function->kind >= NODE_TYPE;
         for (Need need = 0; need < NEED_COUNT; need++)
             raise_peak(&totals->peaks[need], (Peak){function->needs[need], *member});
     }

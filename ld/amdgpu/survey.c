@@ -136,6 +136,11 @@ Kernel *gpu_kernel_of(const Gpu *gpu, const Symbol *descriptor) {
     return bsearch(&key, gpu->kernels.items, gpu->kernels.count, sizeof key, compare_symbols);
 }
 
+bool kernel_is_compiled(const Kernel *kernel) {
+    return kernel_is_listed(kernel) &&
+           str_find(cursor_rest(&kernel->entry), STR(".sgpr_spill_count"));
+}
+
 Str kernel_name(const Kernel *kernel) {
     const char *name = file_symbol_name(kernel->file, kernel->index);
     return (Str){name, strlen(name) - STR(DESCRIPTOR_SUFFIX).size};

@@ -234,6 +234,7 @@ static void measure_frame(Scan *scan, int64_t highest_escape) {
     const StackUse *stack = &scan->stack;
     scan->needs.frame = (uint32_t)max_u64(bytes_of_a_lane(scan, stack->highest_pointer),
                                           min_u64((uint64_t)stack->highest_access, UINT32_MAX));
+    scan->needs.raises_pointer = stack->highest_pointer > 0;
     if (stack->is_pointer_lost)
         scan->needs.frame_kind = FRAME_DYNAMIC;
     else if (highest_escape >= stack->highest_pointer)

@@ -87,6 +87,7 @@ typedef struct {
     // kernel's stack starts at 0. One that makes no call sets no stack pointer, so shows no frame.
     uint32_t frame;
     FrameKind frame_kind;
+    bool raises_pointer; // It moves the stack pointer up, so `frame` holds its arguments too.
 
     uint8_t wave_size; // 32 or 64 if an instruction shows which it was compiled for, or else 0.
 

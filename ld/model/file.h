@@ -56,7 +56,8 @@ typedef struct InputFile {
     bool is_lazy;   // Joins the link only if it defines a symbol that is needed.
     bool is_parsed; // The fields below are set. A member that an index stands for may never be.
     bool is_loaded;
-    uint32_t ordinal; // Its place in Link.objects.
+    bool is_from_bitcode; // LLVM made it during this link.
+    uint32_t ordinal;     // Its place in Link.objects.
 
     // For a lazy file, who brought it in: a file, or else an option.
     const Symbol *extracted_for;

@@ -71,6 +71,7 @@ static void load_compiled(Task *task, Link *link, Str image, size_t number) {
     file->name = number ? text_printf(task, "%s.lto.%zu.o", link->output_path, number)
                         : text_printf(task, "%s.lto.o", link->output_path);
     file->bytes = image;
+    file->is_from_bitcode = true;
     if (format_of(image) == FORMAT_ELF)
         format_identify_elf(task, file);
     if (format_of(image) != FORMAT_ELF || file->kind != FILE_OBJECT)
