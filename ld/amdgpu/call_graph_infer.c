@@ -111,7 +111,7 @@ void infer_calls(Task *task, Link *link) {
             read_lds_of_label(task, graph, *it);
     // Data first, so that code finds the tables.
     VEC_EACH (range, link->section_ranges) {
-        RANGE_EACH_SECTION(section, range) {
+        RANGE_EACH_SECTION (section, range) {
             if (section_is_code(section))
                 add_functions(task, graph, section);
             else if (section->flags & SHF_ALLOC && section->kind == SECTION_PLAIN &&
@@ -120,7 +120,7 @@ void infer_calls(Task *task, Link *link) {
         }
     }
     VEC_EACH (range, link->section_ranges)
-        RANGE_EACH_SECTION(section, range)
-    if (section_is_code(section) && section_has_address(section))
-        read_code(task, &inference, section);
+        RANGE_EACH_SECTION (section, range)
+            if (section_is_code(section) && section_has_address(section))
+                read_code(task, &inference, section);
 }

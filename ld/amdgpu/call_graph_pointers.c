@@ -83,10 +83,10 @@ static FunctionVec read_all_pointers(Task *task, Search *search) {
         }
     }
     VEC_EACH (range, search->link->section_ranges)
-        RANGE_EACH_SECTION(section, range)
-    if ((section->flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
-        section->kind == SECTION_PLAIN && section_has_address(section))
-        read_pointers(task, search, section, &constructors);
+        RANGE_EACH_SECTION (section, range)
+            if ((section->flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
+                section->kind == SECTION_PLAIN && section_has_address(section))
+                read_pointers(task, search, section, &constructors);
     return constructors;
 }
 

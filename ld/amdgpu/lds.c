@@ -146,9 +146,10 @@ static uint64_t preassigned_size(Task *task, const Link *link) {
                 size = max_u64(size, note_pal_lds_size(task, *note));
     } else if (link->target.os_abi != ELFOSABI_AMDGPU_HSA && gpu->processor) {
         VEC_EACH (range, link->section_ranges)
-            RANGE_EACH_SECTION(section, range)
-        if (text_equal(section->name, ".AMDGPU.config"))
-            size = max_u64(size, configured_lds_size(section_bytes(task, section), gpu->processor));
+            RANGE_EACH_SECTION (section, range)
+                if (text_equal(section->name, ".AMDGPU.config"))
+                    size = max_u64(
+                        size, configured_lds_size(section_bytes(task, section), gpu->processor));
     }
     return min_u64(size, UINT32_MAX);
 }

@@ -14,7 +14,7 @@ typedef struct {
 enum { RANGES_PER_BATCH = 32 };
 
 static void survey_sections(Task *task, const FileRange *range, Gpu *finds) {
-    RANGE_EACH_SECTION(section, range) {
+    RANGE_EACH_SECTION (section, range) {
         if (section->type == SHT_NOTE)
             VEC_PUSH(task, finds->notes, section);
         if (section->type != SHT_PROGBITS || section->flags & SHF_ALLOC || section->is_debug)

@@ -33,7 +33,7 @@ static void number_sections(Task *task, void *arg, size_t item) {
     const FileRange *range = &indexing->link->section_ranges.items[item];
     uint32_t ordinal = indexing->first_ordinals[range->file->ordinal] + range->first;
     size_t relocs = 0, bytes = 0;
-    RANGE_EACH_SECTION(section, range) {
+    RANGE_EACH_SECTION (section, range) {
         section->ordinal = ordinal++;
         if (!section_is_live(section))
             continue;

@@ -93,8 +93,8 @@ void gather_sections(Task *task, Link *link) {
     VEC_EACH (section, link->commons)
         gather(&gatherer, *section);
     VEC_EACH (range, link->section_ranges)
-        RANGE_EACH_SECTION(section, range)
-    gather(&gatherer, section);
+        RANGE_EACH_SECTION (section, range)
+            gather(&gatherer, section);
     // The merged metadata note stands for input sections, so it precedes the linker's tables.
     if (link->gpu->note)
         gather(&gatherer, &link->gpu->note->section);

@@ -32,9 +32,9 @@ static void visit_range(Task *task, void *arg, size_t item) {
         visit_list(task, loop, &link->made_sections);
         return;
     }
-    RANGE_EACH_SECTION(section, &link->section_ranges.items[item])
-    if (section_state(section) != SECTION_DISCARDED)
-        loop->fn(task, loop->arg, section);
+    RANGE_EACH_SECTION (section, &link->section_ranges.items[item])
+        if (section_state(section) != SECTION_DISCARDED)
+            loop->fn(task, loop->arg, section);
 }
 
 void link_for_sections(Task *task, Link *link, uint64_t cost, SectionFn *fn, void *arg) {

@@ -23,8 +23,8 @@ static void add_if_removed(Task *task, Buffer *out, const Section *section) {
 static Buffer removed_sections(Task *task, const Link *link) {
     Buffer out = {0};
     VEC_EACH (range, link->section_ranges)
-        RANGE_EACH_SECTION(section, range)
-    add_if_removed(task, &out, section);
+        RANGE_EACH_SECTION (section, range)
+            add_if_removed(task, &out, section);
     VEC_EACH (section, link->commons)
         add_if_removed(task, &out, *section);
     return out;

@@ -205,9 +205,9 @@ static void scan_section(Site *site) {
 static void scan_range(Task *task, void *arg, size_t item) {
     const Scan *scan = arg;
     Findings findings = {0};
-    RANGE_EACH_SECTION(section, &scan->link->section_ranges.items[item])
-    if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section))
-        scan_section(&(Site){task, scan->link, &findings, section});
+    RANGE_EACH_SECTION (section, &scan->link->section_ranges.items[item])
+        if (section->reloc_count && section->flags & SHF_ALLOC && section_is_live(section))
+            scan_section(&(Site){task, scan->link, &findings, section});
     scan->findings[item] = findings;
 }
 

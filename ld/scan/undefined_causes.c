@@ -48,7 +48,7 @@ static bool note_hip_unit(Task *task, Causes *causes) {
 
 static void index_sections(Task *task, Causes *causes) {
     VEC_EACH (range, causes->link->section_ranges) {
-        RANGE_EACH_SECTION(section, range) {
+        RANGE_EACH_SECTION (section, range) {
             if (!section_name_is_identifier(section->name))
                 continue;
             void **slot = strmap_slot(task, &causes->sections, str_of(section->name));

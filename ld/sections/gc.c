@@ -185,7 +185,7 @@ static void mark_roots(Task *task, void *arg, size_t item) {
     Marker marker = {task, arg};
     const Link *link = marker.collector->link;
     if (item < link->section_ranges.count) {
-        RANGE_EACH_SECTION(section, &link->section_ranges.items[item]) {
+        RANGE_EACH_SECTION (section, &link->section_ranges.items[item]) {
             if (section_state(section) == SECTION_DISCARDED)
                 continue;
             if (section->kind == SECTION_EH_FRAME)
@@ -243,7 +243,7 @@ static void drain(Marker *marker) {
 
 static void index_bounded_sections(Task *task, Collector *collector) {
     VEC_EACH (range, collector->link->section_ranges) {
-        RANGE_EACH_SECTION(section, range) {
+        RANGE_EACH_SECTION (section, range) {
             if (!section_name_is_identifier(section->name))
                 continue;
             void **bounded = strmap_slot(task, &collector->bounded, str_of(section->name));

@@ -120,8 +120,8 @@ SectionVec icf_candidates(Task *task, const Link *link) {
 
     SectionVec candidates = {0};
     VEC_EACH (range, link->section_ranges)
-        RANGE_EACH_SECTION(section, range)
-    if (!marks.is_unique[section->ordinal] && is_foldable(section))
-        VEC_PUSH(task, candidates, section);
+        RANGE_EACH_SECTION (section, range)
+            if (!marks.is_unique[section->ordinal] && is_foldable(section))
+                VEC_PUSH(task, candidates, section);
     return candidates;
 }
