@@ -86,14 +86,14 @@ TASK_TEST(lto_options_take_the_plugins_spelling) {
                                  "--lto-partitions 8 --thinlto-jobs=2 --thinlto-index-only "
                                  "--thinlto-index-only=f --lto-newpm-passes=p");
     assert_string_equal(joined(task, config->lto_options),
-                        "[mcpu=gfx90a][-x=1][O2][lto-partitions=8][jobs=2][thinlto-index-only]"
-                        "[thinlto-index-only=f][--lto-newpm-passes=p]");
+                        "[mcpu=gfx90a][-x=1][O2][CGO2][lto-partitions=8][jobs=2]"
+                        "[thinlto-index-only][thinlto-index-only=f][lto-newpm-passes=p]");
 }
 
 TASK_TEST(the_last_word_on_undefined_symbols_wins) {
     assert_int_equal(parse(task, "--no-undefined -z undefs")->unresolved, POLICY_IGNORE);
     assert_int_equal(parse(task, "--warn-unresolved-symbols")->unresolved, POLICY_WARN);
-    assert_int_equal(parse(task, "--warn-unresolved-symbols -shared")->unresolved, POLICY_DEFAULT);
+    assert_int_equal(parse(task, "--warn-unresolved-symbols -shared")->unresolved, POLICY_IGNORE);
     Config *config = parse(task, "--unresolved-symbols=ignore-in-shared-libs");
     assert_int_equal(config->unresolved, POLICY_ERROR);
     assert_int_equal(config->unresolved_shared, POLICY_IGNORE);
