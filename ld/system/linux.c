@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -229,6 +230,14 @@ int system_current_directory(char path[SYSTEM_PATH_SIZE]) {
     return getcwd(path, SYSTEM_PATH_SIZE) ? 0 : errno;
 }
 
+static int add_thread_storage(struct dl_phdr_info *module, size_t size, void *total) {
+    (void)size;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += module->dlpi_phdr[i].p_memsz + module->dlpi_phdr[i].p_align;
+    return 0;
+}
+
 // A thread inherits its creator's mask. A fault that is blocked would kill the process at once.
 int system_start_thread(pthread_t *thread, size_t stack_size, void *(*fn)(void *), void *arg) {
     sigset_t blocked, old;
@@ -238,6 +247,9 @@ int system_start_thread(pthread_t *thread, size_t stack_size, void *(*fn)(void *
     pthread_sigmask(SIG_SETMASK, &blocked, &old);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
+    // The C library takes the host's thread-local variables, which may be megabytes, from the
+    // stack.
+    dl_iterate_phdr(add_thread_storage, &stack_size);
     pthread_attr_setstacksize(&attributes, stack_size);
     int error = pthread_create(thread, &attributes, fn, arg);
     pthread_attr_destroy(&attributes);

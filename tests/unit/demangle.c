@@ -62,7 +62,11 @@ static void demangle_deep_names(Task *task, void *arg) {
     assert_in_range(demangled, 100, 400);
 }
 
+// A host's thread-local variables must not come out of the stacks that the library asks for.
+static _Thread_local volatile char storage_of_host[512 << 10];
+
 static void *run_bodies(void *arg) {
+    storage_of_host[0] = 1;
     with_task(demangle_long_names);
     with_task(demangle_deep_names);
     return arg;
