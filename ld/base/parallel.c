@@ -160,21 +160,29 @@ static bool is_worth_threads(const Task *task, size_t count, uint64_t cost) {
     return job->always_parallel || cost >= (job->pool ? COST_TO_WAKE : COST_TO_START);
 }
 
-void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg) {
-    if (count == 0)
+static void run_loop(Task *task, Loop *loop, uint64_t cost) {
+    if (loop->count == 0)
         return;
     Job *job = task->job;
-    Loop loop = {.fn = fn, .arg = arg, .count = count, .items_per_claim = count};
-    if (is_worth_threads(task, count, cost)) {
+    if (is_worth_threads(task, loop->count, cost)) {
         if (!job->pool)
             start_pool(task);
-        loop.items_per_claim = max_u64(count / ((size_t)job->threads * CLAIMS_PER_THREAD), 1);
-        run_on_pool(task, job->pool, &loop);
+        run_on_pool(task, job->pool, loop);
     } else {
-        work(task, &loop);
+        loop->items_per_claim = loop->count;
+        work(task, loop);
     }
-    if (loop.failed)
+    if (loop->failed)
         task_unwind(task);
+}
+
+void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg) {
+    size_t claims = (size_t)task->job->threads * CLAIMS_PER_THREAD;
+    run_loop(task, &(Loop){fn, arg, count, max_u64(count / claims, 1)}, cost);
+}
+
+void parallel_in_order(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg) {
+    run_loop(task, &(Loop){fn, arg, count, 1}, cost);
 }
 
 void parallel_stop(Job *job) {

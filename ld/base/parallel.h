@@ -14,6 +14,9 @@ typedef void ItemFn(Task *task, void *arg, size_t item);
 // An item that fails does not stop the others; the caller unwinds when all are done.
 void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg);
 
+// The same, but threads take one item at a time, so that items end nearly in their order.
+void parallel_in_order(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg);
+
 // Joins the workers. No thread may outlive an API call, or fork and dlclose would be unsafe.
 void parallel_stop(Job *job);
 

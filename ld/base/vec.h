@@ -27,6 +27,10 @@
         (vec).items[(vec).count++] = pushed_;                                                      \
     } while (0)
 
+// Gives the unused capacity back, if nothing was allocated since the array last grew.
+#define VEC_TRIM(task, vec)                                                                        \
+    vec_trim(task, (vec).items, (vec).count, &(vec).capacity, sizeof *(vec).items)
+
 // `compare` must be a total order, since qsort is not stable.
 #define VEC_SORT(vec, compare) vec_sort((vec).items, (vec).count, sizeof *(vec).items, compare)
 
@@ -36,5 +40,6 @@ typedef VEC(uint32_t) IndexVec;
 
 void *vec_grow(Task *task, const void *items, size_t count, size_t *capacity, size_t more,
                size_t item_size);
+void vec_trim(Task *task, const void *items, size_t count, size_t *capacity, size_t item_size);
 void vec_sort(void *items, size_t count, size_t item_size,
               int (*compare)(const void *, const void *));

@@ -46,62 +46,115 @@ void locate_debug_targets(Task *task, Link *link) {
         parallel_for(task, link->objects.count, link->section_count * 30, locate_in_file, link);
 }
 
-// The merged section that the last record named, and the piece in it.
+// Where the fields of a range lie.
 typedef struct {
-    const Section *section;
-    uint32_t symbol;
-    uint64_t address;
-    const Piece *piece;
-} LastPiece;
+    char *to;
+    uint64_t start, size;
+} Fields;
 
-// Turns an offset in a merged section into an address, or returns false if it has none.
-static inline bool find_piece(LastPiece *last, const InputFile *file, uint32_t symbol,
-                              uint64_t *value) {
-    if (!last->section || symbol != last->symbol) {
-        const Section *section = file_symbol_section(file, symbol);
-        *last = (LastPiece){section, symbol, section_address(section->parent, 0), section->pieces};
-    }
-    if (*value >= last->section->size)
+// Returns false if the field is not all inside the range, or the value does not fit it.
+static inline bool store_field(Fields fields, const ElfReloc *record, size_t width, uint64_t value) {
+    prefetch((const void *)((uintptr_t)record + BYTES_AHEAD));
+    uint64_t at = record->r_offset - fields.start;
+    if (at > fields.size - width || (width < sizeof value && value > UINT32_MAX))
         return false;
-    // A table of string offsets names one piece after the other.
-    const Piece *piece = last->piece =
-        last->piece[1].offset == *value ? last->piece + 1 : section_piece_at(last->section, *value);
-    *value += last->address + piece->output_offset - piece->offset;
-    return piece->output_offset != PIECE_DEAD;
+    memcpy(fields.to + at, &value, width);
+    return true;
 }
 
-size_t debug_apply_relocs(const Link *link, const SectionRange *range, size_t index, char *to) {
-    const InputFile *file = range->section->file;
-    const ElfReloc *records = section_raw_reloc(range->section, 0), *record = records + index;
-    const uint64_t *targets = file->debug_targets;
-    const uint32_t target_count = file->first_global;
-    const uint64_t start = range->start, size = range->end - start;
-    LastPiece last = {0};
-    OptionalNumber tombstone = {0};
-    if (size < sizeof(uint64_t))
-        return index;
-    for (const ElfReloc *end = records + range->end_reloc; record < end; record++) {
-        prefetch((const void *)((uintptr_t)record + BYTES_AHEAD));
-        uint64_t field = record->r_offset - start, value = (uint64_t)record->r_addend;
-        uint32_t type = record->r_type, symbol = record->r_symbol;
-        if (symbol >= target_count || field > size - sizeof(uint32_t))
+static inline bool is_alike(const ElfReloc *record, const ElfReloc *end, uint64_t info) {
+    return record < end && load64(&record->r_type) == info;
+}
+
+// Each of the next two applies a run of records with one type and symbol, and returns its end.
+// With a `mask` of 0, all get the value `target`.
+static inline const ElfReloc *apply_plain(Fields fields, const ElfReloc *record, const ElfReloc *end,
+                                          size_t width, uint64_t target, uint64_t mask) {
+    uint64_t info = load64(&record->r_type);
+    while (is_alike(record, end, info) &&
+           store_field(fields, record, width, target + ((uint64_t)record->r_addend & mask)))
+        record++;
+    return record;
+}
+
+// For one merged section: by an offset shifted right, the last piece that starts there.
+typedef struct {
+    const Section *section; // Null until the rest is set.
+    unsigned shift;
+    uint16_t pieces[4096];
+} PieceHints;
+
+static void make_hints(PieceHints *hints, const Section *section) {
+    hints->section = section;
+    for (hints->shift = 1; section->size >> hints->shift >= COUNT(hints->pieces);)
+        hints->shift++;
+    unsigned shift = hints->shift;
+    memset(hints->pieces, 0, ((section->size >> shift) + 1) * sizeof *hints->pieces);
+    for (uint32_t i = 0; i < section->piece_count; i++)
+        hints->pieces[section->pieces[i].offset >> shift] = (uint16_t)i;
+}
+
+// A table of string offsets names one piece after the other. DWARF without such a table names them
+// in no order, and about as often as there are pieces, so it pays to make hints for one section.
+static inline const Piece *find_piece(PieceHints *hints, const Section *section, uint64_t offset,
+                                      size_t records_left) {
+    if (!hints->section && section->piece_count <= min_u64(2 * records_left, COUNT(hints->pieces)))
+        make_hints(hints, section);
+    const Piece *piece = section->pieces;
+    if (hints->section == section)
+        piece += hints->pieces[offset >> hints->shift];
+    return piece->offset == offset ? piece : section_piece_at(section, offset);
+}
+
+static const ElfReloc *apply_merged(Fields fields, const ElfReloc *record, const ElfReloc *end,
+                                    const Section *section, PieceHints *hints) {
+    const uint64_t info = load64(&record->r_type), size = section->size;
+    const uint64_t address = section_address(section->parent, 0);
+    for (const Piece *piece = section->pieces; is_alike(record, end, info); record++, piece++) {
+        uint64_t offset = (uint64_t)record->r_addend;
+        if (offset >= size)
             break;
-        uint64_t target = targets[symbol];
-        if (target < target_dropped) {
-            value += target;
-        } else if (target == target_dropped) {
-            if (!tombstone.is_set)
-                tombstone = relocate_tombstone(link, range->section);
-            value = type == R_AMDGPU_ABS32 ? (uint32_t)tombstone.value : tombstone.value;
-        } else if (target == target_other || !find_piece(&last, file, symbol, &value)) {
-            break;
-        }
-        if (type == R_AMDGPU_ABS32 && value <= UINT32_MAX)
-            store32(to + field, (uint32_t)value);
-        else if (type == R_AMDGPU_ABS64 && field <= size - sizeof(uint64_t))
-            store64(to + field, value);
-        else
+        if (piece->offset != offset)
+            piece = find_piece(hints, section, offset, (size_t)(end - record));
+        if (piece->output_offset == PIECE_DEAD ||
+            !store_field(fields, record, sizeof(uint32_t),
+                         address + piece->output_offset + (offset - piece->offset)))
             break;
     }
-    return (size_t)(record - records);
+    return record;
+}
+
+void debug_apply_relocs(Task *task, const Link *link, const SectionRange *range, char *to) {
+    const InputFile *file = range->section->file;
+    const ElfReloc *records = section_raw_reloc(range->section, 0);
+    const Fields fields = {to, range->start, range->end - range->start};
+    const size_t target_count = fields.size < sizeof(uint64_t) ? 0 : file->first_global;
+    OptionalNumber tombstone = {0};
+    PieceHints hints;
+    hints.section = NULL;
+    for (const ElfReloc *record = records + range->first_reloc, *end = records + range->end_reloc,
+                        *next;
+         record < end; record = next) {
+        uint32_t type = record->r_type, symbol = record->r_symbol;
+        uint64_t target = symbol < target_count ? file->debug_targets[symbol] : target_other;
+        uint64_t mask = UINT64_MAX;
+        bool is_plain = target <= target_dropped;
+        if (target == target_dropped) {
+            if (!tombstone.is_set)
+                tombstone = relocate_tombstone(link, range->section);
+            target = type == R_AMDGPU_ABS32 ? (uint32_t)tombstone.value : tombstone.value;
+            mask = 0;
+        }
+        next = record;
+        if (is_plain && type == R_AMDGPU_ABS64)
+            next = apply_plain(fields, record, end, sizeof(uint64_t), target, mask);
+        else if (is_plain && type == R_AMDGPU_ABS32)
+            next = apply_plain(fields, record, end, sizeof(uint32_t), target, mask);
+        else if (target == target_merged && type == R_AMDGPU_ABS32)
+            next = apply_merged(fields, record, end, file_symbol_section(file, symbol), &hints);
+        if (next == record) {
+            size_t index = (size_t)(next++ - records);
+            relocate_records(task, link, range, index, index + 1, to);
+        }
+    }
 }

@@ -188,21 +188,16 @@ static void apply_partial(const Site *site) {
     diag_note(site->task, "refer to a global symbol, or link these objects without -r");
 }
 
-void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {
+void relocate_records(Task *task, const Link *link, const SectionRange *range, size_t first,
+                      size_t end, char *to) {
     const Section *section = range->section;
-    section_copy(task, section, range->start, range->end - range->start, to);
-    if (range->first_reloc == range->end_reloc)
-        return;
     uint64_t address = section_address(section, range->start);
     bool is_partial = link->config->relocatable, is_loaded = section->flags & SHF_ALLOC;
     Site site = {task, link, section};
-    bool is_quick = section->is_debug && section->has_addends && section->file->debug_targets;
-    for (size_t i = range->first_reloc; i < range->end_reloc;) {
+    for (size_t i = first; i < end; i++) {
         if (is_loaded)
             prefetch_targets(section, i);
-        else if (is_quick && (i = debug_apply_relocs(link, range, i, to)) == range->end_reloc)
-            break;
-        site.reloc = section_reloc(task, section, i++);
+        site.reloc = section_reloc(task, section, i);
         site.referent = referent_of(section->file, site.reloc.symbol);
         uint64_t offset = site.reloc.offset - range->start;
         if (!range_fits(offset, site.reloc.row->bytes, range->end - range->start))
@@ -217,4 +212,15 @@ void relocate_range(Task *task, const Link *link, const SectionRange *range, cha
         else
             apply_unloaded(&site);
     }
+}
+
+void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to) {
+    const Section *section = range->section;
+    section_copy(task, section, range->start, range->end - range->start, to);
+    if (range->first_reloc == range->end_reloc)
+        return;
+    if (section->is_debug && section->has_addends && section->file->debug_targets)
+        debug_apply_relocs(task, link, range, to);
+    else
+        relocate_records(task, link, range, range->first_reloc, range->end_reloc, to);
 }

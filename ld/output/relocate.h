@@ -11,6 +11,9 @@ typedef struct {
 } SectionRange;
 
 void relocate_range(Task *task, const Link *link, const SectionRange *range, char *to);
+// Applies records [first, end) of the range, whose bytes are at `to` already.
+void relocate_records(Task *task, const Link *link, const SectionRange *range, size_t first,
+                      size_t end, char *to);
 
 // What an unloaded section holds where it refers to something that was dropped. If no value is set,
 // the field gets the addend.

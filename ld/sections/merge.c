@@ -2,41 +2,59 @@
 //
 // Mergeable sections of one kind form a group, whose distinct pieces collect in a pool. Most pieces
 // are repeats, and finding a repeat only reads the pool, so all threads do that at once, each for a
-// range of pieces. The pieces that a thread does not find are its range's misses. Those are added
-// to the pool strictly in input order, by whichever thread is free when their turn has come. A
-// thread that searched an older state of the pool has more misses, but the result is the same.
+// batch of pieces. The pieces that a thread does not find are its batch's misses. Those are added
+// to the pool strictly in input order: at once if it is their turn, and otherwise by whichever
+// thread is free when that has come. A thread that searched an older state of the pool has more
+// misses, but the result is the same.
 #include "sections/merge.h"
 
 #include "sections/merge_pool.h"
 #include "sections/split.h"
 
-enum { PIECES_PER_RANGE = 4096, COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
+enum { PIECES_PER_RANGE = 2048, BYTES_PER_BATCH = 32 << 10, BYTES_PER_RANGE_AT_LEAST = 256 };
+enum { COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
 enum { LOOK_AHEAD = 12 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
+// A piece on its way into the pool.
 typedef struct {
-    uint32_t piece, hash;
-} Miss;
+    Piece *piece;
+    const char *bytes;
+    uint32_t size, hash;
+} Key;
 
-// Pieces [first, end) of a section, or as many of them as it has.
+// Pieces [first, end) of a section, and the bytes that they cover. A section that is not cut yet
+// is one range, whose `end` comes with the cut.
 typedef struct {
     Section *section;
     uint32_t first, end;
-    Miss *misses;
-    uint32_t miss_count;
-    atomic_bool is_searched;
+    uint32_t offset, size;
 } PieceRange;
+
+// Neighbouring ranges, which one thread searches for.
+typedef struct {
+    size_t first_range, range_count;
+    uint64_t size, weight;
+    Key *misses;
+    size_t miss_count;
+    atomic_bool is_waiting; // For its turn.
+} Batch;
 
 typedef struct MergeGroup {
     Synthetic *parent;
     VEC(PieceRange) ranges;
+    VEC(Batch) batches;
     uint64_t input_size;
 
-    _Atomic(const PoolView *) view; // The latest.
-    atomic_bool is_adding;          // The thread that sets it owns the fields below.
+    _Alignas(CACHE_LINE) _Atomic(const PoolView *) view; // The latest.
+    atomic_bool is_adding; // The thread that sets it owns the fields below.
     MergePool pool;
-    size_t next_to_add; // A range.
+    size_t next_to_add; // A batch.
 } MergeGroup;
+
+static Str key_bytes(const Key *key) {
+    return (Str){key->bytes, key->size};
+}
 
 static void publish_view(Task *task, MergeGroup *group) {
     PoolView *view = NEW(task, PoolView);
@@ -44,81 +62,117 @@ static void publish_view(Task *task, MergeGroup *group) {
     group->view = view;
 }
 
-// The range may have waited long for its turn, so its strings and slots are fetched again.
-static void add_range(Task *task, MergePool *pool, const PieceRange *range) {
-    const Section *section = range->section;
-    const Miss *misses = range->misses;
-    pool_reserve(task, pool, range->miss_count);
-    for (size_t i = 0, fetched = 0; i < range->miss_count; i++) {
-        for (; fetched < min_u64(i + LOOK_AHEAD, range->miss_count); fetched++) {
-            prefetch((const void *)&pool->slots[misses[fetched].hash & pool->slot_mask]);
-            prefetch_str(section_piece_bytes(section, &section->pieces[misses[fetched].piece]));
-        }
-        Piece *piece = &section->pieces[misses[i].piece];
-        piece->output_offset =
-            pool_add(task, pool, section_piece_bytes(section, piece), misses[i].hash);
+static void add_keys(Task *task, MergePool *pool, const Key *keys, size_t count) {
+    pool_reserve(task, pool, count);
+    for (size_t i = 0, fetched = 0; i < count; i++) {
+        for (; fetched < min_u64(i + LOOK_AHEAD, count); fetched++)
+            prefetch((const void *)&pool->slots[keys[fetched].hash & pool->slot_mask]);
+        keys[i].piece->output_offset = pool_add(task, pool, key_bytes(&keys[i]), keys[i].hash);
     }
 }
 
-// Does nothing if another thread is at it.
-static void add_misses(Task *task, MergeGroup *group) {
+// Adds the misses of the batches whose turn has come, unless another thread is at it. Returns
+// whether `own`, the batch that the caller has just searched for, was among them.
+static bool add_misses(Task *task, MergeGroup *group, const Batch *own) {
     if (atomic_exchange(&group->is_adding, true))
-        return;
+        return false;
     size_t count_before = group->pool.count;
-    for (; group->next_to_add < group->ranges.count; group->next_to_add++) {
-        const PieceRange *range = &group->ranges.items[group->next_to_add];
-        if (!range->is_searched)
+    bool has_added_own = false;
+    for (; group->next_to_add < group->batches.count; group->next_to_add++) {
+        const Batch *batch = &group->batches.items[group->next_to_add];
+        if (batch != own && !batch->is_waiting)
             break;
-        add_range(task, &group->pool, range);
+        add_keys(task, &group->pool, batch->misses, batch->miss_count);
+        has_added_own |= batch == own;
     }
     if (group->pool.count != count_before)
         publish_view(task, group);
     group->is_adding = false;
+    return has_added_own;
 }
 
-static Str bytes_from(Task *task, const PieceRange *range) {
-    Str bytes = section_bytes(task, range->section);
-    return range->first ? str_skip(bytes, range->section->pieces[range->first].offset) : bytes;
+// Moves the misses out of the thread's scratch buffer.
+static void leave_waiting(Task *task, Batch *batch) {
+    Key *kept = RAW_ARRAY(task, Key, batch->miss_count);
+    size_t size = SHORT_PIECE;
+    for (size_t i = 0; i < batch->miss_count; i++)
+        size += batch->misses[i].size;
+    char *bytes = RAW_ARRAY(task, char, size);
+    for (size_t i = 0; i < batch->miss_count; bytes += kept[i++].size) {
+        kept[i] = batch->misses[i];
+        kept[i].bytes = memcpy(bytes, kept[i].bytes, kept[i].size);
+    }
+    batch->misses = kept;
+    batch->is_waiting = true;
 }
 
-static void search_range(Task *task, void *arg, size_t item) {
-    MergeGroup *group = arg;
-    PieceRange *range = &group->ranges.items[item];
-    Section *section = range->section;
-    if (item + 2 < group->ranges.count)
-        prefetch_range(range[2].section, sizeof *section);
-    if (!section->pieces)
-        split_into_pieces(task, section);
-    uint32_t end = (uint32_t)min_u64(range->end, section->piece_count), count = 0;
-    Miss *misses = arena_scratch(task, (end - range->first) * sizeof *misses);
-    const PoolView view = *group->view;
-    // The table is too large for the cache, so all hashes come first and tell which slots to fetch.
-    // Meanwhile the bytes of the next range are fetched, at the same pace.
-    Str next = item + 1 < group->ranges.count ? bytes_from(task, range + 1) : STR("");
-    uint32_t start = section->pieces[range->first].offset;
-    for (uint32_t i = range->first; i < end; i++) {
-        const Piece *piece = &section->pieces[i];
-        prefetch(next.data + min_u64(piece->offset - start, next.size));
-        prefetch(next.data + min_u64(piece->offset - start + CACHE_LINE, next.size));
-        if (!section_piece_is_used(section, i))
-            continue;
-        uint32_t hash = pool_hash(section_piece_bytes(section, piece));
+// Copies the ranges one after the other, and cuts those that have no pieces yet. Copying is the
+// quickest way to get them into the cache, and the only way for a section that is on disk.
+static size_t load_ranges(Task *task, PieceRange *ranges, size_t count, char *to) {
+    enum { AHEAD = 2, FIRST_BYTES = 8 * CACHE_LINE };
+    size_t piece_count = 0;
+    for (PieceRange *range = ranges; range < ranges + count; to += range++->size) {
+        if (range + 2 * AHEAD < ranges + count)
+            prefetch_range(range[2 * AHEAD].section, sizeof(Section));
+        if (range + AHEAD < ranges + count && range[AHEAD].section->bytes_if_loaded)
+            prefetch_range(range[AHEAD].section->bytes_if_loaded + range[AHEAD].offset,
+                           min_u64(range[AHEAD].size, FIRST_BYTES));
+        section_copy(task, range->section, range->offset, range->size, to);
+        if (!range->section->pieces) {
+            split_into_pieces(task, range->section, (Str){to, range->size});
+            range->end = range->section->piece_count;
+        }
+        piece_count += range->end - range->first;
+    }
+    return piece_count;
+}
+
+// Leaves each piece's hash where its output offset will be. The table may be too large for the
+// cache, so this also asks for the slots.
+static void hash_range(PoolView view, const PieceRange *range, const char *bytes) {
+    Piece *piece = range->section->pieces + range->first, *end = piece + (range->end - range->first);
+    for (size_t size; piece < end; piece++, bytes += size) {
+        size = piece[1].offset - piece->offset;
+        uint32_t hash = piece->output_offset = pool_hash((Str){bytes, size});
         prefetch((const void *)&view.slots[hash & view.slot_mask]);
-        misses[count++] = (Miss){i, hash};
     }
-    const Miss *last = misses + count;
-    count = 0;
-    for (const Miss *miss = misses; miss < last; miss++) {
-        Piece *piece = &section->pieces[miss->piece];
-        piece->output_offset = pool_find(&view, section_piece_bytes(section, piece), miss->hash);
-        if (piece->output_offset == PIECE_DEAD)
-            misses[count++] = *miss;
+}
+
+// Lists the pieces that the pool lacks from `miss` on, and returns the end of that list.
+static Key *find_range(PoolView view, const PieceRange *range, const char *bytes, Key *miss) {
+    const Section *section = range->section;
+    const atomic_bool *marks = section->has_piece_marks ? section_piece_marks(section) : NULL;
+    Piece *pieces = section->pieces;
+    for (size_t i = range->first, end = range->end, size; i < end; i++, bytes += size) {
+        size = pieces[i + 1].offset - pieces[i].offset;
+        uint32_t hash = pieces[i].output_offset;
+        if (marks && !marks[i])
+            pieces[i].output_offset = PIECE_DEAD;
+        else if ((pieces[i].output_offset = pool_find(&view, (Str){bytes, size}, hash)) == PIECE_DEAD)
+            *miss++ = (Key){&pieces[i], bytes, (uint32_t)size, hash};
     }
-    range->misses = memcpy(RAW_ARRAY(task, Miss, count), misses, count * sizeof *misses);
-    range->miss_count = count;
-    range->is_searched = true;
-    if (count)
-        add_misses(task, group);
+    return miss;
+}
+
+static void search_batch(Task *task, void *arg, size_t item) {
+    MergeGroup *group = arg;
+    Batch *batch = &group->batches.items[item];
+    PieceRange *ranges = group->ranges.items + batch->first_range;
+    size_t room = align_up(batch->size + SHORT_PIECE, _Alignof(Key));
+    char *bytes = arena_scratch(task, room);
+    size_t count = load_ranges(task, ranges, batch->range_count, bytes);
+    // A scratch buffer that is outgrown stays readable, as all arena memory does.
+    Key *end = batch->misses =
+        (Key *)((char *)arena_scratch(task, room + count * sizeof(Key)) + room);
+    PoolView view = *group->view;
+    for (size_t i = 0, at = 0; i < batch->range_count; at += ranges[i++].size)
+        hash_range(view, &ranges[i], bytes + at);
+    view = *group->view;
+    for (size_t i = 0, at = 0; i < batch->range_count; at += ranges[i++].size)
+        end = find_range(view, &ranges[i], bytes + at, end);
+    batch->miss_count = (size_t)(end - batch->misses);
+    if (!add_misses(task, group, batch))
+        leave_waiting(task, batch);
 }
 
 // A string of the pool.
@@ -160,7 +214,7 @@ static Str share_tails(Task *task, const MergeGroup *group, Str strings) {
         tail->piece->output_offset = (uint32_t)(size - tail->bytes.size);
     }
     VEC_EACH (range, group->ranges) {
-        for (size_t i = range->first; i < min_u64(range->end, range->section->piece_count); i++) {
+        for (size_t i = range->first; i < range->end; i++) {
             uint32_t *offset = &range->section->pieces[i].output_offset;
             if (*offset != PIECE_DEAD)
                 *offset = section_piece_at(&moves, *offset)->output_offset;
@@ -176,10 +230,10 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     VEC_RESERVE(task, group->pool.bytes, group->input_size / 4 + 1);
     pool_reserve(task, &group->pool, group->input_size / 320);
     publish_view(task, group);
-    parallel_for(task, group->ranges.count,
+    parallel_in_order(task, group->batches.count,
                  group->input_size * COST_PER_BYTE + group->ranges.count * COST_PER_RANGE,
-                 search_range, group);
-    add_misses(task, group);
+                 search_batch, group);
+    add_misses(task, group, NULL);
 
     Str bytes = buffer_str(&group->pool.bytes);
     if (link->config->optimize.value >= 2 && parent->flags & SHF_STRINGS)
@@ -215,6 +269,17 @@ static MergeGroup *new_group(Task *task, Link *link, const Section *first) {
     return group;
 }
 
+static void add_range(Task *task, MergeGroup *group, PieceRange range) {
+    size_t count = group->batches.count;
+    if (!count || group->batches.items[count - 1].weight >= BYTES_PER_BATCH)
+        VEC_PUSH(task, group->batches, (Batch){group->ranges.count});
+    Batch *batch = &group->batches.items[group->batches.count - 1];
+    batch->range_count++;
+    batch->size += range.size;
+    batch->weight += max_u64(range.size, BYTES_PER_RANGE_AT_LEAST);
+    VEC_PUSH(task, group->ranges, range);
+}
+
 static void join(Task *task, MergeGroup *group, Section *section) {
     Section *parent = &group->parent->section;
     parent->align_log2 = (uint8_t)max_u64(parent->align_log2, section->align_log2);
@@ -222,11 +287,13 @@ static void join(Task *task, MergeGroup *group, Section *section) {
     section->output = NULL;
     group->input_size += section->size;
     if (!section->pieces)
-        VEC_PUSH(task, group->ranges, (PieceRange){section, 0, UINT32_MAX});
-    for (uint64_t first = 0; first < section->piece_count; first += PIECES_PER_RANGE)
-        VEC_PUSH(task, group->ranges,
-                 (PieceRange){section, (uint32_t)first,
-                              (uint32_t)min_u64(first + PIECES_PER_RANGE, UINT32_MAX)});
+        add_range(task, group, (PieceRange){section, .size = (uint32_t)section->size});
+    for (uint32_t first = 0, end; first < section->piece_count; first = end) {
+        end = first + (uint32_t)min_u64(PIECES_PER_RANGE, section->piece_count - first);
+        uint32_t offset = section->pieces[first].offset;
+        add_range(task, group,
+                  (PieceRange){section, first, end, offset, section->pieces[end].offset - offset});
+    }
 }
 
 void merge_group_members(Task *task, Link *link, OutputSection *output) {

@@ -1,31 +1,16 @@
 // Inflates compressed sections, and finds the strings, constants and unwind records in sections.
 #include "sections/split.h"
 
+#include "system/vectors.h"
+
 #include <inttypes.h>
 
 enum { MOST_BYTES_SPLIT_LATE = 1 << 20 };
 
-// Collects pieces in the task's scratch buffer, since their number is not known ahead.
-typedef struct {
-    Task *task;
-    Piece *pieces;
-    size_t count, capacity;
+typedef VEC(Piece) PieceVec;
 
-} Cutter;
-
-static void make_room(Cutter *cutter, size_t capacity) {
-    // A scratch buffer that is outgrown stays readable, as all arena memory does.
-    Piece *room = arena_scratch(cutter->task, capacity * sizeof(Piece));
-    if (cutter->count && room != cutter->pieces)
-        memcpy(room, cutter->pieces, cutter->count * sizeof(Piece));
-    cutter->pieces = room;
-    cutter->capacity = capacity;
-}
-
-static inline void cut_at(Cutter *cutter, size_t offset) {
-    if (cutter->count == cutter->capacity)
-        make_room(cutter, max_u64(2 * cutter->capacity, 256));
-    cutter->pieces[cutter->count++] = (Piece){(uint32_t)offset, PIECE_DEAD};
+static void cut_at(Task *task, PieceVec *pieces, size_t offset) {
+    VEC_PUSH(task, *pieces, (Piece){(uint32_t)offset, PIECE_DEAD});
 }
 
 static void inflate_section(Task *task, Section *section) {
@@ -59,9 +44,38 @@ Str first_string(Str text, size_t unit) {
     return (Str){text.data, (size_t)(end - text.data) + unit};
 }
 
-static void cut_entries(Cutter *cutter, const Section *section) {
-    Task *task = cutter->task;
-    Str bytes = section_bytes(task, section);
+// Cuts after each NUL of a block that starts at `offset`. How many there are cannot be predicted, so
+// they are taken two at a time without a branch, and a cut that was none is overwritten by the next.
+static inline Piece *cut_block(Piece *next, uint64_t nuls, size_t offset) {
+    do {
+        for (int i = 0; i < 2; i++, nuls &= nuls - 1) {
+            unsigned at = (unsigned)__builtin_ctzll(nuls | (uint64_t)1 << 63);
+            *next = (Piece){(uint32_t)offset + at + 1, PIECE_DEAD};
+            next += nuls != 0;
+        }
+    } while (nuls);
+    return next;
+}
+
+static void cut_strings(Task *task, PieceVec *pieces, Str text) {
+    enum { STEP = 16 * ZERO_MASK_BYTES };
+    for (size_t at = 0; at < text.size;) {
+        size_t end = min_u64(at + STEP, text.size);
+        VEC_RESERVE(task, *pieces, end - at + 2);
+        Piece *next = pieces->items + pieces->count;
+        for (; at + ZERO_MASK_BYTES <= end; at += ZERO_MASK_BYTES)
+            next = cut_block(next, zero_mask(text.data + at), at);
+        if (at < end) {
+            char last[ZERO_MASK_BYTES];
+            memcpy(memset(last, 1, sizeof last), text.data + at, end - at);
+            next = cut_block(next, zero_mask(last), at);
+        }
+        pieces->count = (size_t)(next - pieces->items);
+        at = end;
+    }
+}
+
+static void cut_entries(Task *task, PieceVec *pieces, const Section *section, Str bytes) {
     size_t unit = section->entsize;
     bool has_strings = section->flags & SHF_STRINGS;
     if (bytes.size % unit)
@@ -71,38 +85,40 @@ static void cut_entries(Cutter *cutter, const Section *section) {
     if (has_strings && !is_zero(bytes.data + bytes.size - unit, unit))
         diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
                   section_label(task, section));
+    if (has_strings && unit == 1) {
+        cut_strings(task, pieces, bytes);
+        return;
+    }
     for (size_t at = 0; at < bytes.size;) {
-        cut_at(cutter, at);
-
         at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
+        cut_at(task, pieces, at);
     }
 }
 
 // A record is a length, an id and more. A length of zero ends the section.
-static void cut_frames(Cutter *cutter, const Section *section) {
-    Task *task = cutter->task;
-    for (uint64_t at = 0; at < section->size;) {
-        uint64_t length =
-            range_fits(at, 4, section->size) ? load32(section_bytes(task, section).data + at) : 1;
-        cut_at(cutter, at);
-        if (length == 0)
-            break;
-        if (length < 4 || !range_fits(at + 4, length, section->size))
+static void cut_frames(Task *task, PieceVec *pieces, const Section *section, Str bytes) {
+    for (uint64_t at = 0; at < bytes.size;) {
+        uint64_t length = range_fits(at, 4, bytes.size) ? load32(bytes.data + at) : 1;
+        if (length && (length < 4 || !range_fits(at + 4, length, bytes.size)))
             diag_fail(task, MSG_BAD_EH_FRAME,
                       "%s: the record is too small or ends past the section",
                       section_place(task, section, at));
-        at += 4 + length;
+        at = length ? at + 4 + length : bytes.size;
+        cut_at(task, pieces, at);
     }
 }
 
-void split_into_pieces(Task *task, Section *section) {
-    Cutter cutter = {task};
-    (section->kind == SECTION_MERGE ? cut_entries : cut_frames)(&cutter, section);
-    section->piece_count = (uint32_t)cutter.count;
-    cut_at(&cutter, section->size);
-    size_t size = cutter.count * sizeof(Piece);
+void split_into_pieces(Task *task, Section *section, Str bytes) {
+    PieceVec pieces = {0};
+    cut_at(task, &pieces, 0);
+    (section->kind == SECTION_MERGE ? cut_entries : cut_frames)(task, &pieces, section, bytes);
+    section->piece_count = (uint32_t)pieces.count - 1;
     size_t marks = section->has_piece_marks ? section->piece_count * sizeof(atomic_bool) : 0;
-    section->pieces = memcpy(arena_alloc(task, size + marks, _Alignof(Piece)), cutter.pieces, size);
+    size_t room_for_marks = (marks + sizeof(Piece) - 1) / sizeof(Piece);
+    VEC_RESERVE(task, pieces, room_for_marks);
+    pieces.count += room_for_marks;
+    VEC_TRIM(task, pieces);
+    section->pieces = pieces.items;
     memset((void *)section_piece_marks(section), 0, marks);
 }
 
@@ -144,7 +160,7 @@ static void split_section(Task *task, void *arg, Section *section) {
     if (section->kind == SECTION_EH_FRAME && !section_has_ordered_relocs(section))
         sort_relocs(task, section);
     if (!is_split_late(link->config, section))
-        split_into_pieces(task, section);
+        split_into_pieces(task, section, section_bytes(task, section));
 }
 
 void split_sections(Task *task, Link *link) {

@@ -10,7 +10,8 @@
 // is large, its `pieces` stay null until the merge calls split_into_pieces, and its strings come
 // through the cache only once.
 void split_sections(Task *task, Link *link);
-void split_into_pieces(Task *task, Section *section);
+// `bytes` are the section's, or a copy of them.
+void split_into_pieces(Task *task, Section *section, Str bytes);
 
 // The string at the start of `text`, with its terminator, which must be there. Each character has
 // `unit` bytes.
