@@ -143,10 +143,11 @@ static void read_open_file(Task *task, void *arg) {
                                      status.type == SYSTEM_PIPE ? MAX_PIPE_SIZE : MAX_DEVICE_SIZE);
         return;
     }
-    // If the process has no mapping left, or the file system cannot map, reading still works.
-    if (is_worth_mapping(task->job, size) && map_file(task, reading) == 0)
-        return;
-    if (!reading->reader || !reading->reader(task, file, reading->arg)) {
+    bool is_offered = reading->reader && (size < MAP_FROM_WHEN_MANY || !task->job->may_map_files);
+    if (!is_offered || !reading->reader(task, file, reading->arg)) {
+        // If the process has no mapping left, or the file system cannot map, reading still works.
+        if (is_worth_mapping(task->job, size) && map_file(task, reading) == 0)
+            return;
         char *bytes = room_for_file(task, size);
         reading->contents.data = bytes;
         reading->error = system_read(file->handle, 0, bytes, size, &reading->contents.size);

@@ -140,11 +140,15 @@ static Pending *add_pending(Task *task, FileList *list, const char *path, InputM
     return &list->files.items[list->files.count - 1];
 }
 
+static bool looks_like_archive(const char *path) {
+    return path && str_ends_with(str_of(path), STR(".a"));
+}
+
 static void add_library(Task *task, Loader *loader, FileList *list, const char *name,
                         InputMode mode) {
     const char *path = search_library(task, loader->link, name, mode.is_static);
     // An archive can satisfy references from anywhere, so naming it again adds nothing.
-    if (path && !mode.whole_archive && str_ends_with(str_of(path), STR(".a"))) {
+    if (!mode.whole_archive && looks_like_archive(path)) {
         void **seen = strmap_slot(task, &loader->libraries, str_of(path));
         if (*seen)
             return;
@@ -255,7 +259,8 @@ static void list_file(Task *task, Loader *loader, FileList *list, size_t item) {
 static void load_list(Task *task, Loader *loader, FileList *list) {
     uint64_t cost = 0;
     VEC_EACH (pending, list->files)
-        cost += pending->library ? COST_PER_LIBRARY : COST_PER_FILE;
+        cost += pending->library || looks_like_archive(pending->file->path) ? COST_PER_LIBRARY
+                                                                            : COST_PER_FILE;
     parallel_for(task, list->files.count, cost, open_file, list);
     for (size_t i = 0; i < list->files.count; i++)
         list_file(task, loader, list, i);

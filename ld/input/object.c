@@ -93,7 +93,7 @@ static void add_section(Task *task, const Config *config, InputFile *file, uint3
         tables_reject(task, file, "the name of section %" PRIu32 " is outside the string table",
                       index);
     const char *name = names.data + header->sh_name;
-    bool is_on_disk = file->deferred && file->deferred->section == index;
+    bool is_on_disk = file_left_on_disk(file, index);
     const char *fault = header_fault(file, header);
     if (fault)
         tables_reject(task, file, "section %s: %s", name, fault);

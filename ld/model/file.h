@@ -32,8 +32,13 @@ typedef struct {
 typedef struct {
     uint32_t section; // Its header's index.
     uint64_t offset, size;
+} Hole;
+
+typedef struct {
     FileStamp stamp;
-} DeferredCode;
+    size_t count;
+    Hole holes[]; // In the order of their offsets.
+} Deferred;
 
 // Where the bytes of an object lie that has not been inflated yet.
 typedef struct {
@@ -47,8 +52,8 @@ typedef struct InputFile {
     const char *archive; // Null unless it is a member.
     const char *path;    // The file on disk that holds `bytes`; null for memory.
     Str bytes;
-    // If this is set, `bytes` has the size of the file but lacks that section: use file_bytes_at.
-    const DeferredCode *deferred;
+    // If this is set, `bytes` has the size of the file but lacks the holes: use file_bytes_at.
+    const Deferred *deferred;
 
     InputMode mode;
     Target target;
@@ -122,8 +127,18 @@ static inline bool file_has_target(const InputFile *file) {
 }
 
 static inline const char *file_bytes_at(const InputFile *file, uint64_t offset) {
-    const DeferredCode *code = file->deferred;
-    return file->bytes.data + (code && offset > code->offset ? offset - code->size : offset);
+    const Deferred *deferred = file->deferred;
+    uint64_t missing = 0;
+    for (size_t i = 0; deferred && i < deferred->count && offset > deferred->holes[i].offset; i++)
+        missing += deferred->holes[i].size;
+    return file->bytes.data + (offset - missing);
+}
+
+static inline bool file_left_on_disk(const InputFile *file, uint32_t section) {
+    for (size_t i = 0; file->deferred && i < file->deferred->count; i++)
+        if (file->deferred->holes[i].section == section)
+            return true;
+    return false;
 }
 
 static inline Symbol *file_global(const InputFile *file, uint32_t index) {

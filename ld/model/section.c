@@ -11,7 +11,7 @@ void section_copy(Task *task, const Section *section, uint64_t start, uint64_t s
     if (data)
         memcpy(to, data + start, size);
     else if (size)
-        file_read_again(task, file->path, &file->deferred->stamp, file->deferred->offset + start,
+        file_read_again(task, file->path, &file->deferred->stamp, file->headers[section->index].sh_offset + start,
                         to, size);
 }
 

@@ -13,7 +13,7 @@
 
 enum { PIECES_PER_RANGE = 2048, BYTES_PER_BATCH = 32 << 10, BYTES_PER_RANGE_AT_LEAST = 256 };
 enum { COST_PER_BYTE = 1, COST_PER_RANGE = 200 };
-enum { LOOK_AHEAD = 12 };
+enum { LOOK_AHEAD = 12, BATCHES_PER_THREAD = 4 };
 enum { MAX_GROUPS_OF_OUTPUT = 1000 }; // Each section searches them.
 
 // A piece on its way into the pool.
@@ -37,7 +37,9 @@ typedef struct {
     uint64_t size, weight;
     Key *misses;
     size_t miss_count;
+    Buffer room;            // For its misses, should they have to wait.
     atomic_bool is_waiting; // For its turn.
+    atomic_bool is_added;
 } Batch;
 
 typedef struct MergeGroup {
@@ -79,10 +81,11 @@ static bool add_misses(Task *task, MergeGroup *group, const Batch *own) {
     size_t count_before = group->pool.count;
     bool has_added_own = false;
     for (; group->next_to_add < group->batches.count; group->next_to_add++) {
-        const Batch *batch = &group->batches.items[group->next_to_add];
+        Batch *batch = &group->batches.items[group->next_to_add];
         if (batch != own && !batch->is_waiting)
             break;
         add_keys(task, &group->pool, batch->misses, batch->miss_count);
+        batch->is_added = true;
         has_added_own |= batch == own;
     }
     if (group->pool.count != count_before)
@@ -93,11 +96,12 @@ static bool add_misses(Task *task, MergeGroup *group, const Batch *own) {
 
 // Moves the misses out of the thread's scratch buffer.
 static void leave_waiting(Task *task, Batch *batch) {
-    Key *kept = RAW_ARRAY(task, Key, batch->miss_count);
-    size_t size = SHORT_PIECE;
+    size_t size = batch->miss_count * sizeof(Key) + SHORT_PIECE;
     for (size_t i = 0; i < batch->miss_count; i++)
         size += batch->misses[i].size;
-    char *bytes = RAW_ARRAY(task, char, size);
+    VEC_RESERVE(task, batch->room, size);
+    Key *kept = (Key *)batch->room.items;
+    char *bytes = (char *)(kept + batch->miss_count);
     for (size_t i = 0; i < batch->miss_count; bytes += kept[i++].size) {
         kept[i] = batch->misses[i];
         kept[i].bytes = memcpy(bytes, kept[i].bytes, kept[i].size);
@@ -171,6 +175,10 @@ static void search_batch(Task *task, void *arg, size_t item) {
     for (size_t i = 0, at = 0; i < batch->range_count; at += ranges[i++].size)
         end = find_range(view, &ranges[i], bytes + at, end);
     batch->miss_count = (size_t)(end - batch->misses);
+    // Each batch hands its room on to one that comes well after it, which saves fresh memory.
+    size_t distance = BATCHES_PER_THREAD * (size_t)task->job->threads;
+    if (item >= distance && (batch - distance)->is_added)
+        batch->room = (batch - distance)->room;
     if (!add_misses(task, group, batch))
         leave_waiting(task, batch);
 }
