@@ -33,19 +33,14 @@ typedef struct {
 #define MAX_ALIGNMENT ((uint64_t)1 << 30)
 #define MAX_SECTION_SIZE ((uint64_t)512 << 30)
 
+// What a relocation needs to know of its target comes first, to cost one cache miss.
 struct Section {
-    InputFile *file;
-    const char *name;
-    // Read it only through section_bytes: it is null for code that is still on disk.
-    _Atomic(const char *) bytes_if_loaded;
-    uint64_t size;
-    const char *relocs; // Raw records; see section_reloc.
-    uint32_t reloc_count;
-    uint32_t flags;
-    uint32_t type;
+    uint32_t ordinal; // Its place among all the link's sections, in input order.
     uint8_t align_log2;
-    uint8_t kind;             // SectionKind
+    // Threads change it while others read its neighbours. So it does not lie between two fields that
+    // are tested together, which a compiler may read with one wide load.
     _Atomic uint8_t state;    // SectionState
+    uint8_t kind;             // SectionKind
     bool has_addends : 1;     // RELA, not REL.
     bool is_kept : 1;         // By KEEP.
     bool is_debug : 1;        // Unloaded and named .debug*.
@@ -56,15 +51,23 @@ struct Section {
 
     OutputSection *output; // Null for a section that is left out, or split into pieces.
     uint64_t offset;       // In the output section.
-
     Section *parent;
     Piece *pieces; // With one more entry than piece_count, whose offset is the size.
+
+    InputFile *file;
+    uint64_t size;
+    uint32_t flags;
+    uint32_t reloc_count;
+    const char *relocs; // Raw records; see section_reloc.
+    // Read it only through section_bytes: it is null for a section that is still on disk.
+    _Atomic(const char *) bytes_if_loaded;
+    const char *name;
+    uint32_t type;
     uint32_t piece_count;
     uint32_t index; // Of its header; 0 if it has none.
     uint32_t entsize;
-    uint32_t group;   // 1 + its index in the file's groups; 0 if it is in none.
-    uint32_t rule;    // 1 + its index in Layout.matches; 0 for an orphan.
-    uint32_t ordinal; // Its place among all the link's sections, in input order.
+    uint32_t group; // 1 + its index in the file's groups; 0 if it is in none.
+    uint32_t rule;  // 1 + its index in Layout.matches; 0 for an orphan.
 };
 
 typedef VEC(Section *) SectionVec;
@@ -111,14 +114,14 @@ static inline const ElfReloc *section_raw_reloc(const Section *section, size_t i
 
 const char *section_load(Task *task, const Section *section);
 
-// The one way to read a section, from any thread. Code that was left on disk is loaded at the first
+// The one way to read a section, from any thread. One that was left on disk is loaded at the first
 // call, and kept. The data is null for SHT_NOBITS, and compressed until split_sections has run.
 static inline Str section_bytes(Task *task, const Section *section) {
     const char *data = atomic_load_explicit(&section->bytes_if_loaded, memory_order_acquire);
     return (Str){!data && section->is_on_disk ? section_load(task, section) : data, section->size};
 }
 
-// A section that has pieces was loaded in order to cut it.
+// For a section that split_sections has cut, and so loaded.
 static inline Str section_piece_bytes(const Section *section, const Piece *piece) {
     const char *data = atomic_load_explicit(&section->bytes_if_loaded, memory_order_relaxed);
     return (Str){data + piece->offset, piece[1].offset - piece->offset};
@@ -224,7 +227,7 @@ static inline bool section_has_bytes(const Section *section) {
     return section->bytes_if_loaded || section->is_on_disk;
 }
 
-// For the writer: copies bytes [start, start + size). Code on disk goes straight to `to`, and is
+// Copies bytes [start, start + size). Those on disk go straight to `to`, and are
 // not kept.
 void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to);
 
