@@ -48,10 +48,10 @@ typedef struct {
 
 // Memory that one batch after another uses.
 typedef struct {
-    Scanner *scanner;
+    _Alignas(CACHE_LINE) Scanner *scanner;
     VEC(uint64_t) reloc_offsets;
-    size_t first_call, call_count; // Its part of Decoder.calls.
-    uint64_t bytes_read;           // In this round.
+    VEC(ResolvedCall) calls; // Of this round, in order,
+    uint64_t bytes_read;     // and likewise.
 } Workspace;
 
 struct Decoder {
@@ -63,7 +63,6 @@ struct Decoder {
     VEC(Decoding) jobs;  // In order of discovery.
     size_t done;         // Those before it are decoded, and those from it on wait.
     size_t round_size, batch_count;
-    VEC(ResolvedCall) calls; // Of this round, in order.
     Workspace *workspaces;   // By batch.
     size_t taken_done;       // The jobs whose taken addresses have been handed out.
     uint64_t bytes_read, byte_limit;
@@ -235,6 +234,29 @@ static const FunctionNeeds *scan_function(Task *task, const Decoder *decoder, Wo
     return scan_cache_scan(task, decoder->cache, workspace->scanner, &code);
 }
 
+static void resolve_calls(Task *task, const Decoder *decoder, Workspace *workspace,
+                          const Decoding *job, const RelocRange *relocs) {
+    Function *function = job->function;
+    bool counts_stack = !function->is_kernel || function->sets_up_stack;
+    bool is_joined = decoder->graph->indexes[function->file->ordinal].is_joined;
+    VEC_EACH (call, job->scan->calls) {
+        Destination target = call->is_indirect
+                                 ? (Destination){TO_POINTER}
+                                 : resolve(task, decoder, relocs, call->target, false);
+        CallSite site = {counts_stack ? call->stack : 0,
+                         is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
+        prefetch(target.place.section);
+        VEC_PUSH(task, workspace->calls, (ResolvedCall){function,
+                               {target.place},
+                               site,
+                               target.symbol,
+                               (uint8_t)target.kind,
+                               call->link,
+                               counts_stack && !call->is_tail &&
+                                   job->scan->frame_kind == FRAME_ESCAPES});
+    }
+}
+
 static void decode_function(Task *task, const Decoder *decoder, Workspace *workspace,
                             Decoding *job) {
     Function *function = job->function;
@@ -259,35 +281,8 @@ static void decode_function(Task *task, const Decoder *decoder, Workspace *works
         take_convention(function, scan);
     if (uses_lds_table(task, decoder, job, &relocs))
         function->flags |= USES_LDS_TABLE;
-}
-
-static size_t call_count(const Decoding *job) {
-    return job->scan && !job->function->is_gcc_kernel ? job->scan->calls.count : 0;
-}
-
-// Returns the end of what it has written.
-static ResolvedCall *resolve_calls(Task *task, const Decoder *decoder, const Decoding *job,
-                                   ResolvedCall *to) {
-    Function *function = job->function;
-    RelocRange relocs = relocs_of(task, decoder, function);
-    bool counts_stack = !function->is_kernel || function->sets_up_stack;
-    bool is_joined = decoder->graph->indexes[function->file->ordinal].is_joined;
-    VEC_EACH (call, job->scan->calls) {
-        Destination target = call->is_indirect
-                                 ? (Destination){TO_POINTER}
-                                 : resolve(task, decoder, &relocs, call->target, false);
-        CallSite site = {counts_stack ? call->stack : 0,
-                         is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
-        *to++ = (ResolvedCall){function,
-                               {target.place},
-                               site,
-                               target.symbol,
-                               (uint8_t)target.kind,
-                               call->link,
-                               counts_stack && !call->is_tail &&
-                                   job->scan->frame_kind == FRAME_ESCAPES};
-    }
-    return to;
+    if (!function->is_gcc_kernel)
+        resolve_calls(task, decoder, workspace, job, &relocs);
 }
 
 // Most functions are small, and lie all over the inputs, so the time goes into waiting for memory.
@@ -318,25 +313,14 @@ static void decode_batch(Task *task, void *arg, size_t batch) {
     Workspace *workspace = &decoder->workspaces[batch];
     if (!workspace->scanner)
         workspace->scanner = scanner_new(task);
-    workspace->call_count = workspace->bytes_read = 0;
+    workspace->calls.count = workspace->bytes_read = 0;
     for (size_t i = batch_start(decoder, batch), end = batch_start(decoder, batch + 1); i < end;
          i++) {
         prefetch_jobs(&decoder->jobs.items[i], end - i);
         decode_function(task, decoder, workspace, &decoder->jobs.items[i]);
-        workspace->call_count += call_count(&decoder->jobs.items[i]);
     }
-}
-
-static void resolve_batch(Task *task, void *arg, size_t batch) {
-    const Decoder *decoder = arg;
-    ResolvedCall *first = decoder->calls.items + decoder->workspaces[batch].first_call,
-                 *last = first;
-    for (size_t i = batch_start(decoder, batch), end = batch_start(decoder, batch + 1); i < end;
-         i++)
-        if (call_count(&decoder->jobs.items[i]))
-            last = resolve_calls(task, decoder, &decoder->jobs.items[i], last);
     // In a loop of their own, the cache misses of these look-ups overlap.
-    for (ResolvedCall *call = first; call < last; call++)
+    VEC_EACH (call, workspace->calls)
         if (call->kind == TO_PLACE)
             call->callee = call_graph_locate(decoder->graph, call->callee.place);
 }
@@ -367,6 +351,19 @@ static void add_call(Task *task, Decoder *decoder, const ResolvedCall *call) {
     decoder_request(task, decoder, callee, call->link);
 }
 
+static void add_calls(Task *task, Decoder *decoder, const Workspace *workspace) {
+    enum { AHEAD = 8 };
+    const ResolvedCall *calls = workspace->calls.items;
+    for (size_t i = 0, fetched = 0; i < workspace->calls.count; i++) {
+        for (; fetched < min_u64(i + AHEAD, workspace->calls.count); fetched++) {
+            prefetch(calls[fetched].callee.start);
+            prefetch(calls[fetched].caller);
+        }
+        add_call(task, decoder, &calls[i]);
+    }
+    decoder->bytes_read += workspace->bytes_read;
+}
+
 // Decodes the waiting functions and all that they call. Where the stack is a buffer, the stack
 // pointer counts the bytes of a whole wave, so frames depend on `wave_size`.
 static void decode_waiting(Task *task, Decoder *decoder, unsigned wave_size) {
@@ -381,19 +378,9 @@ static void decode_waiting(Task *task, Decoder *decoder, unsigned wave_size) {
         decoder->round_size = count;
         decoder->batch_count = min_u64(min_u64(count, MAX_BATCHES), size / BYTES_PER_BATCH + 1);
         parallel_for(task, decoder->batch_count, 300 * count + 5 * size, decode_batch, decoder);
-
-        size_t total = 0;
-        for (Workspace *it = decoder->workspaces; it < decoder->workspaces + decoder->batch_count;
-             it++) {
-            it->first_call = total;
-            total += it->call_count;
-            decoder->bytes_read += it->bytes_read;
-        }
-        VEC_RESERVE(task, decoder->calls, total + 1);
-        parallel_for(task, decoder->batch_count, 100 * total, resolve_batch, decoder);
         decoder->done += count;
-        for (size_t i = 0; i < total; i++)
-            add_call(task, decoder, &decoder->calls.items[i]);
+        for (size_t i = 0; i < decoder->batch_count; i++)
+            add_calls(task, decoder, &decoder->workspaces[i]);
     }
 }
 

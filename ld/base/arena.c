@@ -18,6 +18,7 @@ enum {
     HUGE_PAGE = SYSTEM_HUGE_PAGE,
     LEAST_SHARE = 64 << 10, // Of a huge page that several tasks allocate from.
     LARGEST_SHARE = 768 << 10,
+    LARGE_SCRATCH = 288 << 10, // Holds a part of the output.
     LARGEST_BLOCK = 32 << 20, // Unless one allocation needs more.
     BLOCKS_PER_ARENA = 64,    // From the alloc hook, before they start to grow with the arena.
     OVERHEAD = sizeof(Block) + CACHE_LINE,
@@ -61,27 +62,26 @@ static Block *take_spare(Job *job, size_t size) {
     return NULL;
 }
 
-// Called with the lock held, which it lets go of while the system clears pages.
-static Block *new_block(Job *job, size_t size) {
-    Block *block;
-    if (is_mapped(job, size)) {
+// Called with the lock held. The system clears a huge page when it is first touched, which takes
+// long. For a block of the task's own the lock is let go meanwhile. For a shared one it is not, or
+// each thread that came to share the page would clear another.
+static Block *new_block(Job *job, size_t size, bool is_shared) {
+    bool lets_go = is_mapped(job, size) && !is_shared;
+    if (lets_go)
         pthread_mutex_unlock(&job->lock);
-        block = system_allocate(size);
-        // The first page is touched now, or each thread that came to share it would clear one.
-        if (block)
-            block->next = NULL;
-        pthread_mutex_lock(&job->lock);
-    } else {
-        block = job->hooks.alloc ? job->hooks.alloc(job->hooks.user, size) : malloc(size);
-    }
+    Block *block = is_mapped(job, size) ? system_allocate(size)
+                   : job->hooks.alloc   ? job->hooks.alloc(job->hooks.user, size)
+                                        : malloc(size);
     if (block)
         block->size = size;
+    if (lets_go)
+        pthread_mutex_lock(&job->lock);
     return block;
 }
 
-static FreeRange take_block(Job *job, size_t size) {
+static FreeRange take_block(Job *job, size_t size, bool is_shared) {
     Block *block = take_spare(job, size);
-    if (!block && !(block = new_block(job, size)))
+    if (!block && !(block = new_block(job, size, is_shared)))
         return (FreeRange){0};
     block->next = job->used_blocks;
     job->used_blocks = block;
@@ -92,7 +92,7 @@ static FreeRange take_block(Job *job, size_t size) {
 static FreeRange share_page(Job *job, size_t size) {
     FreeRange *shared = &job->shared_page;
     if ((uintptr_t)shared->end - (uintptr_t)shared->start < size)
-        *shared = take_block(job, HUGE_PAGE);
+        *shared = take_block(job, HUGE_PAGE, true);
     FreeRange range = {shared->start, shared->start ? shared->start + size : NULL};
     shared->start = range.end;
     return range;
@@ -100,16 +100,16 @@ static FreeRange share_page(Job *job, size_t size) {
 
 static FreeRange find_free_range(Job *job, size_t arena_size, size_t size, size_t align) {
     if (split_allocations)
-        return take_block(job, sizeof(Block) + size + (align > 16 ? align : 0));
+        return take_block(job, sizeof(Block) + size + (align > 16 ? align : 0), false);
     if (!job->used_blocks && size + OVERHEAD <= FIRST_BLOCK)
-        return take_block(job, FIRST_BLOCK);
+        return take_block(job, FIRST_BLOCK, false);
     if (arena_size < HUGE_PAGE && size <= LARGEST_SHARE)
         return share_page(job, align_up(max_u64(size + CACHE_LINE, LEAST_SHARE), CACHE_LINE));
     // The end of a block is often wasted. Mapped pages cost nothing until they are touched, so
     // those blocks can be few and large. A hook counts every byte.
     size_t least = job->hooks.alloc ? arena_size / BLOCKS_PER_ARENA : 4 * arena_size;
     least = min_u64(least, LARGEST_BLOCK);
-    return take_block(job, align_up(max_u64(size + OVERHEAD, least), HUGE_PAGE));
+    return take_block(job, align_up(max_u64(size + OVERHEAD, least), HUGE_PAGE), false);
 }
 
 void *arena_grow(Task *task, size_t size, size_t align) {
@@ -141,7 +141,11 @@ char *arena_copy(Task *task, Str text) {
 
 void *arena_scratch(Task *task, size_t size) {
     if (!task->scratch || size > task->scratch_size) {
-        size_t capacity = split_allocations ? size : max_u64(size, 2 * task->scratch_size);
+        // What is outgrown is lost, so beyond the present block it takes enough for most uses.
+        size_t capacity = max_u64(size, task->scratch_size + task->scratch_size / 2);
+        if (capacity >= (size_t)(task->free_end - task->free_at) && size > LARGE_SCRATCH / 16)
+            capacity = max_u64(capacity, LARGE_SCRATCH);
+        capacity = split_allocations ? size : capacity;
         task->scratch = arena_alloc(task, capacity, CACHE_LINE);
         task->scratch_size = capacity;
     }

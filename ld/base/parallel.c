@@ -1,4 +1,7 @@
 // Runs the items of a loop on a pool of threads, which starts at the first loop that is worth it.
+//
+// The items are divided into one share for each thread. A thread does its own first, and then helps
+// with the others. So from pass to pass it mostly meets the same files, which its cache still holds.
 // The caller works too, so a loop is finished even if no thread can start.
 #include "base/parallel.h"
 
@@ -12,12 +15,19 @@ enum {
     WORKER_STACK = 1920 << 10, // Enough to demangle long names, and less than a huge page.
 };
 
+// The items from `next` up to `end` are still to be taken.
+typedef struct {
+    _Alignas(CACHE_LINE) atomic_size_t next;
+    size_t end;
+} Share;
+
 typedef struct {
     ItemFn *fn;
     void *arg;
     size_t count;
     size_t items_per_claim; // How many a thread takes at a time.
-    atomic_size_t next;
+    unsigned share_count;
+    Share *shares;
     atomic_bool failed;
 } Loop;
 
@@ -25,6 +35,7 @@ typedef struct {
     _Alignas(CACHE_LINE) Task task;
     pthread_t thread;
     Pool *pool;
+    Message *messages; // Of the latest loop.
 } Worker;
 
 struct Pool {
@@ -36,11 +47,13 @@ struct Pool {
     bool stopping;
     unsigned worker_count;
     Worker *workers;
+    Share *shares; // The caller's, and then the workers'.
 };
 
-// One thread's place in a loop, which survives a failed item.
+// One thread's place in a share, which survives a failed item.
 typedef struct {
     Loop *loop;
+    Share *share;
     size_t at, end;
 } Cursor;
 
@@ -49,26 +62,53 @@ static void run_items(Task *task, void *arg) {
     Loop *loop = cursor->loop;
     while (!task->job->out_of_memory) {
         if (cursor->at == cursor->end) {
-            cursor->at = atomic_fetch_add(&loop->next, loop->items_per_claim);
-            if (cursor->at >= loop->count)
+            cursor->at = atomic_fetch_add(&cursor->share->next, loop->items_per_claim);
+            if (cursor->at >= cursor->share->end)
                 return;
-            cursor->end = min_u64(cursor->at + loop->items_per_claim, loop->count);
+            cursor->end = min_u64(cursor->at + loop->items_per_claim, cursor->share->end);
         }
         size_t item = cursor->at++;
-        if (loop->items_per_claim < loop->count)
+        if (loop->shares)
             task->item = item;
         loop->fn(task, loop->arg, item);
     }
     loop->failed = true;
 }
 
-static void work(Task *task, Loop *loop) {
+static void work_on_share(Task *task, Loop *loop, Share *share) {
     bool was_in_loop = task->in_loop;
     task->in_loop = true;
-    Cursor cursor = {.loop = loop};
+    Cursor cursor = {loop, share};
     while (!task_run(task, run_items, &cursor))
         loop->failed = true;
     task->in_loop = was_in_loop;
+}
+
+// Each list is in item order already, and an item's messages are all in one of them.
+static Message *merge_messages(Message *a, Message *b) {
+    Message *merged = NULL, **end = &merged;
+    while (a && b) {
+        Message **lesser = a->item <= b->item ? &a : &b;
+        *end = *lesser;
+        end = &(*lesser)->next;
+        *lesser = *end;
+    }
+    *end = a ? a : b;
+    return merged;
+}
+
+// Returns the thread's messages. They are taken after each share, since the next may have earlier
+// items, whose errors must not count as past the limit.
+static Message *work(Task *task, Loop *loop, size_t own_share) {
+    Message *messages = NULL;
+    for (size_t i = 0; i < loop->share_count; i++) {
+        Share *share = &loop->shares[(own_share + i) % loop->share_count];
+        if (share->next >= share->end)
+            continue;
+        work_on_share(task, loop, share);
+        messages = merge_messages(messages, diag_take(task));
+    }
+    return messages;
 }
 
 static void *serve(void *arg) {
@@ -85,7 +125,7 @@ static void *serve(void *arg) {
         seen = pool->generation;
         pool->busy++;
         pthread_mutex_unlock(&pool->lock);
-        work(&worker->task, loop);
+        worker->messages = work(&worker->task, loop, (size_t)(worker - pool->workers) + 1);
         pthread_mutex_lock(&pool->lock);
         if (--pool->busy == 0)
             pthread_cond_signal(&pool->idle);
@@ -98,7 +138,8 @@ static void start_pool(Task *task) {
     Job *job = task->job;
     Pool *pool = NEW(task, Pool);
     *pool = (Pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                   .workers = NEW_ARRAY(task, Worker, job->threads - 1)};
+                   .workers = NEW_ARRAY(task, Worker, job->threads - 1),
+.shares = NEW_ARRAY(task, Share, job->threads)};
     job->pool = pool;
     for (; pool->worker_count < job->threads - 1; pool->worker_count++) {
         Worker *worker = &pool->workers[pool->worker_count];
@@ -106,19 +147,6 @@ static void start_pool(Task *task) {
         if (system_start_thread(&worker->thread, WORKER_STACK, serve, worker) != 0)
             break;
     }
-}
-
-// Each list is in item order already, and an item's messages are all in one of them.
-static Message *merge_messages(Message *a, Message *b) {
-    Message *merged = NULL, **end = &merged;
-    while (a && b) {
-        Message **lesser = a->item <= b->item ? &a : &b;
-        *end = *lesser;
-        end = &(*lesser)->next;
-        *lesser = *end;
-    }
-    *end = a ? a : b;
-    return merged;
 }
 
 static void append_messages(Task *task, Message *messages) {
@@ -132,13 +160,17 @@ static void append_messages(Task *task, Message *messages) {
 // The caller's earlier messages are set aside while those of the loop are put in order.
 static void run_on_pool(Task *task, Pool *pool, Loop *loop) {
     Message *earlier = diag_take(task);
+    loop->shares = pool->shares;
+    for (size_t i = 0; i < loop->share_count; i++)
+        loop->shares[i] = (Share){loop->count * i / loop->share_count,
+                                  loop->count * (i + 1) / loop->share_count};
     pthread_mutex_lock(&pool->lock);
     pool->loop = loop;
     pool->generation++;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->wake);
 
-    work(task, loop);
+    Message *messages = work(task, loop, 0);
 
     pthread_mutex_lock(&pool->lock);
     pool->loop = NULL;
@@ -146,9 +178,10 @@ static void run_on_pool(Task *task, Pool *pool, Loop *loop) {
         pthread_cond_wait(&pool->idle, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 
-    Message *messages = diag_take(task);
-    for (unsigned i = 0; i < pool->worker_count; i++)
-        messages = merge_messages(messages, diag_take(&pool->workers[i].task));
+    for (unsigned i = 0; i < pool->worker_count; i++) {
+        messages = merge_messages(messages, pool->workers[i].messages);
+        pool->workers[i].messages = NULL;
+    }
     append_messages(task, earlier);
     append_messages(task, messages);
 }
@@ -170,19 +203,20 @@ static void run_loop(Task *task, Loop *loop, uint64_t cost) {
         run_on_pool(task, job->pool, loop);
     } else {
         loop->items_per_claim = loop->count;
-        work(task, loop);
+        work_on_share(task, loop, &(Share){0, loop->count});
     }
     if (loop->failed)
         task_unwind(task);
 }
 
 void parallel_for(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg) {
-    size_t claims = (size_t)task->job->threads * CLAIMS_PER_THREAD;
-    run_loop(task, &(Loop){fn, arg, count, max_u64(count / claims, 1)}, cost);
+    unsigned threads = task->job->threads;
+    size_t items_per_claim = max_u64(count / ((size_t)threads * CLAIMS_PER_THREAD), 1);
+    run_loop(task, &(Loop){fn, arg, count, items_per_claim, threads}, cost);
 }
 
 void parallel_in_order(Task *task, size_t count, uint64_t cost, ItemFn *fn, void *arg) {
-    run_loop(task, &(Loop){fn, arg, count, 1}, cost);
+    run_loop(task, &(Loop){fn, arg, count, 1, 1}, cost);
 }
 
 void parallel_stop(Job *job) {

@@ -245,7 +245,6 @@ static void list_file(Task *task, Loader *loader, FileList *list, size_t item) {
         VEC_PUSH(task, link->inputs, prepared_as_input(task, pending->prepared, file->mode));
         loader->has_prepared_archive = true;
     } else if (pending->format == FORMAT_ARCHIVE) {
-        VEC_RESERVE(task, link->inputs, pending->members.count);
         VEC_EACH (member, pending->members) {
             VEC_PUSH(task, link->inputs, *member);
             if (!member->file->bytes.data)
@@ -262,6 +261,10 @@ static void load_list(Task *task, Loader *loader, FileList *list) {
         cost += pending->library || looks_like_archive(pending->file->path) ? COST_PER_LIBRARY
                                                                             : COST_PER_FILE;
     parallel_for(task, list->files.count, cost, open_file, list);
+    size_t count = list->files.count;
+    VEC_EACH (pending, list->files)
+        count += pending->members.count;
+    VEC_RESERVE(task, loader->link->inputs, count);
     for (size_t i = 0; i < list->files.count; i++)
         list_file(task, loader, list, i);
 }
