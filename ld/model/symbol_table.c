@@ -76,6 +76,8 @@ static Symbol *intern(Task *task, SymbolTable *table, Str name, uint64_t hash, s
         if (!slot) {
             if (!fresh)
                 fresh = symbol_new(task, name);
+            // The exchange waits until the Symbol is stored, so the next ones' memory is fetched.
+            prefetch((const void *)((uintptr_t)fresh + STAGE * sizeof *fresh));
             if (atomic_compare_exchange_strong(&table->slots[position], &slot,
                                                (uintptr_t)fresh | tag_of(hash))) {
                 ++*added;

@@ -4,7 +4,7 @@
 
 enum { GNU_HEADER_WORDS = 4, BLOOM_SHIFT = 26, BLOOM_BITS_PER_SYMBOL = 12, SYMBOLS_PER_BUCKET = 4 };
 
-enum { SYMBOLS_PER_ITEM = 4096, TABLE_COUNT = 2 };
+enum { SYMBOLS_PER_ITEM = 4096, TABLE_COUNT = 2, LOOK_AHEAD = 16 };
 
 typedef struct {
     Link *link;
@@ -53,6 +53,10 @@ static void fill_gnu_hash(Task *task, const Tables *tables, Synthetic *table) {
     header[2] = (uint32_t)bloom_words;
     header[3] = BLOOM_SHIFT;
     for (size_t i = 0; i < symbols->count; i++) {
+        if (i + LOOK_AHEAD < symbols->count && symbols->keys[i + LOOK_AHEAD]) {
+            prefetch(&chains[tables->indices[i + LOOK_AHEAD] - 1 - first]);
+            prefetch(bloom + 2 * (symbols->hashes[i + LOOK_AHEAD].gnu / 64 & (bloom_words - 1)));
+        }
         if (!symbols->keys[i])
             continue;
         uint32_t hash = symbols->hashes[i].gnu;
@@ -74,9 +78,14 @@ static void fill_sysv_hash(Task *task, const Tables *tables, Synthetic *table) {
     uint32_t size = (uint32_t)tables->table->count + 1;
     uint32_t *header = allocate_table(task, table, 2 + 2 * (size_t)size);
     uint32_t *buckets = header + 2, *chains = buckets + size;
+    const NameHash *hashes = tables->table->hashes;
     header[0] = header[1] = size;
     for (uint32_t i = 0; i < size - 1; i++) {
-        uint32_t *bucket = &buckets[tables->table->hashes[i].sysv % size];
+        if (i + LOOK_AHEAD < size - 1) {
+            prefetch(&buckets[hashes[i + LOOK_AHEAD].sysv % size]);
+            prefetch(&chains[tables->indices[i + LOOK_AHEAD]]);
+        }
+        uint32_t *bucket = &buckets[hashes[i].sysv % size];
         chains[tables->indices[i]] = *bucket;
         *bucket = tables->indices[i];
     }
@@ -87,6 +96,8 @@ static void number_symbols(const Tables *tables, size_t first) {
     SymbolVec symbols = {table->symbols + first, min_u64(SYMBOLS_PER_ITEM, table->count - first)};
     for (size_t i = 0; i < symbols.count; i++) {
         prefetch_symbol(&symbols, i);
+        if (i + LOOK_AHEAD < symbols.count)
+            prefetch(&table->order[tables->indices[first + i + LOOK_AHEAD] - 1]);
         symbols.items[i]->dynsym_index = tables->indices[first + i];
         table->order[tables->indices[first + i] - 1] = (uint32_t)(first + i);
     }
