@@ -89,7 +89,7 @@ CodeIndex code_index_make(Task *task, const InputFile *file) {
         unit_count += ELF64_ST_TYPE(file->elf_symbols[i].st_info) == STT_FILE;
         if (file->elf_symbols[i].st_info == ELF64_ST_INFO(STB_LOCAL, STT_OBJECT))
             note_lds_table(file, i, &index);
-        if (section) {
+        if (section && section_has_address(section)) {
             first[section - file->sections]++;
             found[count++] = i;
         }

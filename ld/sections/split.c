@@ -1,8 +1,6 @@
 // Inflates compressed sections, and finds the strings, constants and unwind records in sections.
 #include "sections/split.h"
 
-#include "system/vectors.h"
-
 #include <inttypes.h>
 
 enum { MOST_BYTES_SPLIT_LATE = 1 << 20 };
@@ -44,37 +42,6 @@ Str first_string(Str text, size_t unit) {
     return (Str){text.data, (size_t)(end - text.data) + unit};
 }
 
-// Cuts after each NUL of a block that starts at `offset`. How many there are cannot be predicted, so
-// they are taken two at a time without a branch, and a cut that was none is overwritten by the next.
-static inline Piece *cut_block(Piece *next, uint64_t nuls, size_t offset) {
-    do {
-        for (int i = 0; i < 2; i++, nuls &= nuls - 1) {
-            unsigned at = (unsigned)__builtin_ctzll(nuls | (uint64_t)1 << 63);
-            *next = (Piece){(uint32_t)offset + at + 1, PIECE_DEAD};
-            next += nuls != 0;
-        }
-    } while (nuls);
-    return next;
-}
-
-static void cut_strings(Task *task, PieceVec *pieces, Str text) {
-    enum { STEP = 16 * ZERO_MASK_BYTES };
-    for (size_t at = 0; at < text.size;) {
-        size_t end = min_u64(at + STEP, text.size);
-        VEC_RESERVE(task, *pieces, end - at + 2);
-        Piece *next = pieces->items + pieces->count;
-        for (; at + ZERO_MASK_BYTES <= end; at += ZERO_MASK_BYTES)
-            next = cut_block(next, zero_mask(text.data + at), at);
-        if (at < end) {
-            char last[ZERO_MASK_BYTES];
-            memcpy(memset(last, 1, sizeof last), text.data + at, end - at);
-            next = cut_block(next, zero_mask(last), at);
-        }
-        pieces->count = (size_t)(next - pieces->items);
-        at = end;
-    }
-}
-
 static void cut_entries(Task *task, PieceVec *pieces, const Section *section, Str bytes) {
     size_t unit = section->entsize;
     bool has_strings = section->flags & SHF_STRINGS;
@@ -85,12 +52,11 @@ static void cut_entries(Task *task, PieceVec *pieces, const Section *section, St
     if (has_strings && !is_zero(bytes.data + bytes.size - unit, unit))
         diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
                   section_label(task, section));
-    if (has_strings && unit == 1) {
-        cut_strings(task, pieces, bytes);
-        return;
-    }
     for (size_t at = 0; at < bytes.size;) {
-        at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
+        if (has_strings && unit == 1)
+            at += strnlen(bytes.data + at, bytes.size - at - 1) + 1;
+        else
+            at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
         cut_at(task, pieces, at);
     }
 }
