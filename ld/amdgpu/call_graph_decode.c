@@ -63,8 +63,8 @@ struct Decoder {
     VEC(Decoding) jobs;  // In order of discovery.
     size_t done;         // Those before it are decoded, and those from it on wait.
     size_t round_size, batch_count;
-    Workspace *workspaces;   // By batch.
-    size_t taken_done;       // The jobs whose taken addresses have been handed out.
+    Workspace *workspaces; // By batch.
+    size_t taken_done;     // The jobs whose taken addresses have been handed out.
     uint64_t bytes_read, byte_limit;
 };
 
@@ -246,14 +246,15 @@ static void resolve_calls(Task *task, const Decoder *decoder, Workspace *workspa
         CallSite site = {counts_stack ? call->stack : 0,
                          is_joined && target.is_by_name ? CALLEE_UNSURE : CALLEE_SEEN};
         prefetch(target.place.section);
-        VEC_PUSH(task, workspace->calls, (ResolvedCall){function,
-                               {target.place},
-                               site,
-                               target.symbol,
-                               (uint8_t)target.kind,
-                               call->link,
-                               counts_stack && !call->is_tail &&
-                                   job->scan->frame_kind == FRAME_ESCAPES});
+        VEC_PUSH(task, workspace->calls,
+                 (ResolvedCall){function,
+                                {target.place},
+                                site,
+                                target.symbol,
+                                (uint8_t)target.kind,
+                                call->link,
+                                counts_stack && !call->is_tail &&
+                                    job->scan->frame_kind == FRAME_ESCAPES});
     }
 }
 

@@ -19,8 +19,8 @@ enum {
     LEAST_SHARE = 64 << 10, // Of a huge page that several tasks allocate from.
     LARGEST_SHARE = 768 << 10,
     LARGE_SCRATCH = 288 << 10, // Holds a part of the output.
-    LARGEST_BLOCK = 32 << 20, // Unless one allocation needs more.
-    BLOCKS_PER_ARENA = 64,    // From the alloc hook, before they start to grow with the arena.
+    LARGEST_BLOCK = 32 << 20,  // Unless one allocation needs more.
+    BLOCKS_PER_ARENA = 64,     // From the alloc hook, before they start to grow with the arena.
     OVERHEAD = sizeof(Block) + CACHE_LINE,
 };
 

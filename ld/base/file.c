@@ -3,7 +3,7 @@
 // A command maps a large file, because clearing fresh memory to read it into costs more. It reads a
 // small one, and most once there are many: Linux gives a process only 65,530 mappings. A mapping
 // shows what others write to the file, so each is checked for changes before an output is
-// committed.
+// committed. A reader that takes only parts of a file may take the place of both.
 //
 // The library always reads. A mapped file that is cut short raises a signal, which would kill the
 // host.
@@ -111,8 +111,8 @@ static void free_copy(void *state) {
 
 // A host's budget is for the link's own work, and need not cover a large archive that is barely
 // used.
-static char *room_for_file(Task *task, size_t size) {
-    if (!task->job->hooks.alloc || size < MAP_FROM)
+char *file_room(Task *task, const OpenFile *file, size_t size) {
+    if (!task->job->hooks.alloc || file->stamp.size < MAP_FROM)
         return arena_alloc(task, size, CACHE_LINE);
     char **copy = task_defer(task, free_copy, sizeof *copy);
     if (!(*copy = malloc(size + CACHE_LINE)))
@@ -148,7 +148,7 @@ static void read_open_file(Task *task, void *arg) {
         // If the process has no mapping left, or the file system cannot map, reading still works.
         if (is_worth_mapping(task->job, size) && map_file(task, reading) == 0)
             return;
-        char *bytes = room_for_file(task, size);
+        char *bytes = file_room(task, file, size);
         reading->contents.data = bytes;
         reading->error = system_read(file->handle, 0, bytes, size, &reading->contents.size);
     }

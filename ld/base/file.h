@@ -19,8 +19,11 @@ typedef struct {
 // Returns false unless all of the range could be read.
 bool file_read_at(const OpenFile *file, uint64_t offset, void *to, size_t size);
 
-// As file_read, but a regular file that is not going to be mapped is first offered to `reader`,
-// which may read only parts of it. If that returns true, the result is null.
+// Memory for `size` of the file's bytes, which lasts until job_clean_up.
+char *file_room(Task *task, const OpenFile *file, size_t size);
+
+// As file_read, but a regular file is first offered to `reader`, which may read only parts of it.
+// If that returns true, the result is null. A command maps a file of 1 MiB or more instead.
 typedef bool PartReader(Task *task, const OpenFile *file, void *arg);
 Str file_read_or_offer(Task *task, const char *path, PartReader *reader, void *arg);
 

@@ -1,8 +1,8 @@
 // Runs the items of a loop on a pool of threads, which starts at the first loop that is worth it.
 //
 // The items are divided into one share for each thread. A thread does its own first, and then helps
-// with the others. So from pass to pass it mostly meets the same files, which its cache still holds.
-// The caller works too, so a loop is finished even if no thread can start.
+// with the others. So from pass to pass it mostly meets the same files, which its cache still
+// holds. The caller works too, so a loop is finished even if no thread can start.
 #include "base/parallel.h"
 
 #include "base/diag.h"
@@ -139,7 +139,7 @@ static void start_pool(Task *task) {
     Pool *pool = NEW(task, Pool);
     *pool = (Pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
                    .workers = NEW_ARRAY(task, Worker, job->threads - 1),
-.shares = NEW_ARRAY(task, Share, job->threads)};
+                   .shares = NEW_ARRAY(task, Share, job->threads)};
     job->pool = pool;
     for (; pool->worker_count < job->threads - 1; pool->worker_count++) {
         Worker *worker = &pool->workers[pool->worker_count];
@@ -162,8 +162,8 @@ static void run_on_pool(Task *task, Pool *pool, Loop *loop) {
     Message *earlier = diag_take(task);
     loop->shares = pool->shares;
     for (size_t i = 0; i < loop->share_count; i++)
-        loop->shares[i] = (Share){loop->count * i / loop->share_count,
-                                  loop->count * (i + 1) / loop->share_count};
+        loop->shares[i] =
+            (Share){loop->count * i / loop->share_count, loop->count * (i + 1) / loop->share_count};
     pthread_mutex_lock(&pool->lock);
     pool->loop = loop;
     pool->generation++;

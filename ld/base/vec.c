@@ -12,8 +12,7 @@ void *vec_grow(Task *task, const void *items, size_t count, size_t *capacity, si
     size_t wanted = max_u64(count + more, max_u64(2 * *capacity, 4));
     // The latest allocation can grow where it is, which leaves no dead copy behind.
     size_t room = (uintptr_t)task->free_end - (uintptr_t)task->free_at;
-    if (is_latest(task, items, *capacity * item_size) &&
-        wanted - *capacity < room / item_size) {
+    if (is_latest(task, items, *capacity * item_size) && wanted - *capacity < room / item_size) {
         task->free_at += (wanted - *capacity) * item_size;
         *capacity = wanted;
         return (void *)items;

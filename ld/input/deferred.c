@@ -3,8 +3,8 @@
 // A library is thousands of objects that are mostly such sections. Keeping them until they are
 // written would take as much fresh memory as the inputs have, and mapping so many files costs more
 // than reading them. So they stay on disk, and the writer or the merge of strings reads each
-// straight into a buffer that is in the cache. A pass that wants to look at one earlier gets it from
-// section_bytes, like any other section.
+// straight into a buffer that is in the cache. A pass that wants to look at one earlier gets it
+// from section_bytes, like any other section.
 #include "input/deferred.h"
 
 enum { FIRST_READ = 256, MOST_DEFERRED = 8 }; // Each is checked against every section.
@@ -30,8 +30,8 @@ static bool reaches_into(const ElfSection *inner, const ElfSection *outer) {
 
 // Nothing has been validated yet. A section that looks odd is read, so that object_parse can say
 // what is wrong with it. Returns how many it has chosen, in the order of their offsets.
-static size_t choose_holes(const Elf64_Ehdr *header, const ElfSection *sections, uint64_t least_size,
-                           Hole *holes) {
+static size_t choose_holes(const Elf64_Ehdr *header, const ElfSection *sections,
+                           uint64_t least_size, Hole *holes) {
     size_t count = 0;
     uint64_t end = sizeof *header;
     for (uint32_t i = 1; i < header->e_shnum && count < MOST_DEFERRED; i++) {
@@ -86,7 +86,7 @@ static bool read_around(Task *task, const OpenFile *from, void *arg) {
     uint64_t kept = size, at = 0;
     for (size_t i = 0; i < count; i++)
         kept -= holes[i].size;
-    char *bytes = arena_alloc(task, kept, CACHE_LINE), *to = bytes;
+    char *bytes = file_room(task, from, kept), *to = bytes;
     for (size_t i = 0; to && i <= count; i++) {
         to = read_between(from, first.bytes, at, i < count ? holes[i].offset : header->e_shoff, to);
         at = i < count ? holes[i].offset + holes[i].size : header->e_shoff + table_size;

@@ -1,8 +1,9 @@
-// Reads an object without its code, which stays on disk until it is needed.
+// Reads an object without its large sections, which stay on disk until they are needed.
 #pragma once
 
 #include "model/file.h"
 
-// Sets the file's bytes from its path. If it is an object with a section of code that is larger
-// than `least_size`, that section is left out, and file->deferred says where it is.
+// Sets the file's bytes from its path. If it is an object with sections of code or debug
+// information that are larger than `least_size`, those are left out, and file->deferred says where
+// they are.
 void deferred_read(Task *task, InputFile *file, uint64_t least_size);

@@ -16,8 +16,9 @@
 #include "input/unpack.h"
 
 enum { MAX_SCRIPT_DEPTH = 32, MAX_SCRIPTS = 10000 };
-// With fewer files or less code, a second visit to a file costs more than the memory that it saves.
-enum { MANY_FILES = 64, LEAST_DEFERRED_CODE = 12 << 10 };
+// With fewer files or smaller sections, a second visit to a file costs more than the memory that it
+// saves.
+enum { MANY_FILES = 64, LEAST_DEFERRED_SIZE = 12 << 10 };
 enum { COST_PER_FILE = 25000, COST_PER_LIBRARY = 400000, COST_PER_MEMBER = 3000 };
 
 // A file on its way in.
@@ -82,7 +83,7 @@ static void open_file(Task *task, void *arg, size_t item) {
         return;
     bool is_raw = file->mode.is_raw_data;
     if (file->path && !is_raw && (list->files.count >= MANY_FILES || config->always_defer_code))
-        deferred_read(task, file, config->always_defer_code ? 0 : LEAST_DEFERRED_CODE);
+        deferred_read(task, file, config->always_defer_code ? 0 : LEAST_DEFERRED_SIZE);
     else if (file->path)
         file->bytes = file_read(task, file->path);
     pending->format = file->deferred || is_raw ? FORMAT_ELF : format_of(file->bytes);

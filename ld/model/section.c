@@ -11,8 +11,8 @@ void section_copy(Task *task, const Section *section, uint64_t start, uint64_t s
     if (data)
         memcpy(to, data + start, size);
     else if (size)
-        file_read_again(task, file->path, &file->deferred->stamp, file->headers[section->index].sh_offset + start,
-                        to, size);
+        file_read_again(task, file->path, &file->deferred->stamp,
+                        file->headers[section->index].sh_offset + start, to, size);
 }
 
 // Threads that get here at the same moment each read a copy, and all of them use the first. The

@@ -37,8 +37,8 @@ typedef struct {
 struct Section {
     uint32_t ordinal; // Its place among all the link's sections, in input order.
     uint8_t align_log2;
-    // Threads change it while others read its neighbours. So it does not lie between two fields that
-    // are tested together, which a compiler may read with one wide load.
+    // Threads change it while others read its neighbours. So it does not lie between two fields
+    // that are tested together, which a compiler may read with one wide load.
     _Atomic uint8_t state;    // SectionState
     uint8_t kind;             // SectionKind
     bool has_addends : 1;     // RELA, not REL.

@@ -53,7 +53,8 @@ typedef struct {
 } Fields;
 
 // Returns false if the field is not all inside the range, or the value does not fit it.
-static inline bool store_field(Fields fields, const ElfReloc *record, size_t width, uint64_t value) {
+static inline bool store_field(Fields fields, const ElfReloc *record, size_t width,
+                               uint64_t value) {
     prefetch((const void *)((uintptr_t)record + BYTES_AHEAD));
     uint64_t at = record->r_offset - fields.start;
     if (at > fields.size - width || (width < sizeof value && value > UINT32_MAX))
@@ -68,8 +69,9 @@ static inline bool is_alike(const ElfReloc *record, const ElfReloc *end, uint64_
 
 // Each of the next two applies a run of records with one type and symbol, and returns its end.
 // With a `mask` of 0, all get the value `target`.
-static inline const ElfReloc *apply_plain(Fields fields, const ElfReloc *record, const ElfReloc *end,
-                                          size_t width, uint64_t target, uint64_t mask) {
+static inline const ElfReloc *apply_plain(Fields fields, const ElfReloc *record,
+                                          const ElfReloc *end, size_t width, uint64_t target,
+                                          uint64_t mask) {
     uint64_t info = load64(&record->r_type);
     while (is_alike(record, end, info) &&
            store_field(fields, record, width, target + ((uint64_t)record->r_addend & mask)))

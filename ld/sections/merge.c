@@ -134,7 +134,8 @@ static size_t load_ranges(Task *task, PieceRange *ranges, size_t count, char *to
 // Leaves each piece's hash where its output offset will be. The table may be too large for the
 // cache, so this also asks for the slots.
 static void hash_range(PoolView view, const PieceRange *range, const char *bytes) {
-    Piece *piece = range->section->pieces + range->first, *end = piece + (range->end - range->first);
+    Piece *piece = range->section->pieces + range->first,
+          *end = piece + (range->end - range->first);
     for (size_t size; piece < end; piece++, bytes += size) {
         size = piece[1].offset - piece->offset;
         uint32_t hash = piece->output_offset = pool_hash((Str){bytes, size});
@@ -152,7 +153,8 @@ static Key *find_range(PoolView view, const PieceRange *range, const char *bytes
         uint32_t hash = pieces[i].output_offset;
         if (marks && !marks[i])
             pieces[i].output_offset = PIECE_DEAD;
-        else if ((pieces[i].output_offset = pool_find(&view, (Str){bytes, size}, hash)) == PIECE_DEAD)
+        else if ((pieces[i].output_offset = pool_find(&view, (Str){bytes, size}, hash)) ==
+                 PIECE_DEAD)
             *miss++ = (Key){&pieces[i], bytes, (uint32_t)size, hash};
     }
     return miss;
@@ -239,8 +241,8 @@ static void merge_group(Task *task, const Link *link, MergeGroup *group) {
     pool_reserve(task, &group->pool, group->input_size / 320);
     publish_view(task, group);
     parallel_in_order(task, group->batches.count,
-                 group->input_size * COST_PER_BYTE + group->ranges.count * COST_PER_RANGE,
-                 search_batch, group);
+                      group->input_size * COST_PER_BYTE + group->ranges.count * COST_PER_RANGE,
+                      search_batch, group);
     add_misses(task, group, NULL);
 
     Str bytes = buffer_str(&group->pool.bytes);

@@ -52,7 +52,8 @@ static inline bool pool_has_at(const PoolView *view, uint64_t offset, Str piece)
         return offset + piece.size <= view->size && memcmp(there, piece.data, piece.size) == 0;
     Words differences = {0};
     for (size_t half = 0; half < 2; half++)
-        differences |= short_half(there, piece.size, half) ^ short_half(piece.data, piece.size, half);
+        differences |=
+            short_half(there, piece.size, half) ^ short_half(piece.data, piece.size, half);
     return !(differences[0] | differences[1]);
 }
 

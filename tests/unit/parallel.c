@@ -16,8 +16,9 @@ TASK_TEST(each_item_runs_once) {
     for (size_t count = 0; count < ITEMS; count += 1 + count / 4) {
         int visits[ITEMS] = {0};
         parallel_for(task, count, 0, count_visit, visits);
+        parallel_in_order(task, count, 0, count_visit, visits);
         for (size_t i = 0; i < ITEMS; i++)
-            assert_int_equal(visits[i], i < count);
+            assert_int_equal(visits[i], i < count ? 2 : 0);
     }
 }
 
@@ -76,6 +77,30 @@ TASK_TEST(failures_stop_no_other_item_and_messages_keep_their_order) {
     check_failing_loop(task, 4);
 }
 
+typedef struct {
+    pthread_t caller;
+    atomic_bool has_helped;
+} Helping;
+
+// The caller is held up in its first item until the worker, done with its own share, has helped.
+static void report_while_helped(Task *task, void *arg, size_t item) {
+    Helping *helping = arg;
+    bool is_caller = pthread_equal(pthread_self(), helping->caller);
+    if (!is_caller && item < ITEMS / 2)
+        helping->has_helped = true;
+    while (is_caller && !helping->has_helped)
+        sched_yield();
+    if (item >= ITEMS / 2 || !is_caller)
+        diag_error(task, MSG_USAGE, "%zu", item);
+}
+
+TASK_TEST(errors_in_an_earlier_share_are_not_past_the_limit) {
+    force_threads(task, 2);
+    task->job->error_limit = 3;
+    parallel_for(task, ITEMS, 0, report_while_helped, &(Helping){pthread_self()});
+    assert_in_range(strtol(diag_take(task)->text.items, NULL, 10), 0, ITEMS / 2 - 1);
+}
+
 static void exhaust_memory(Task *task, void *arg, size_t item) {
     (void)arg;
     if (item == ITEMS / 2)
@@ -98,6 +123,7 @@ int main(void) {
         cmocka_unit_test(a_cheap_loop_starts_no_thread),
         cmocka_unit_test(items_run_side_by_side),
         cmocka_unit_test(failures_stop_no_other_item_and_messages_keep_their_order),
+        cmocka_unit_test(errors_in_an_earlier_share_are_not_past_the_limit),
         cmocka_unit_test(lack_of_memory_reaches_the_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
