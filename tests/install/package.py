@@ -137,7 +137,8 @@ class Package(unittest.TestCase):
     def test_a_compressed_bundle(self) -> None:
         inputs = [assemble(".data\n.long 1", cpu) for cpu in ("gfx90a", "gfx1100")]
         args = ["--offload-arch=gfx90a,gfx1100", "--offload-compress"]
-        linked = amdgpu_ld.link_kernels([*inputs, KERNEL, SQUARE], args)
+        with self.assertWarnsRegex(amdgpu_ld.LinkWarning, "gfx90a: this target has no kernel"):
+            linked = amdgpu_ld.link_kernels([*inputs, KERNEL, SQUARE], args)
         self.assertEqual(linked.image[:4], b"CCOB")
         for found in linked.code_objects, amdgpu_ld.inspect(linked.image):
             counts = {code.target: len(code.kernels) for code in found}

@@ -7,7 +7,7 @@ pip_install() {
     "${1:-python3}" -m venv --without-pip ${1:+--system-site-packages} venv &&
         python3 -m pip -q wheel --no-index --no-cache-dir --config-settings built="$BUILD" \
             "$SOURCE/ld/python" &&
-        python3 -m pip -q --python venv/bin/python install --no-index amdgpu_ld-*.whl &&
+        python3 -m pip -q --python venv/bin/python install --no-index --no-compile amdgpu_ld-*.whl &&
         ln -s "$(venv/bin/python -m amdgpu_ld --prefix)" prefix &&
         cp prefix/share/doc/amdgpu-ld/example/*.* .
 }
