@@ -97,6 +97,16 @@ void bitcode_parse(Task *task, Link *link, InputFile *file) {
     make_stand_in(task, file);
 }
 
+// A tool that adds the section afterwards gives it no flags, so it may have been left on disk.
+static Str read_section(Task *task, const InputFile *file, const ElfSection *header) {
+    if (!file_left_on_disk(file, (uint32_t)(header - file->headers)))
+        return tables_contents(file, header);
+    char *bytes = arena_alloc(task, header->sh_size, CACHE_LINE);
+    file_read_again(task, file->path, &file->deferred->stamp, header->sh_offset, bytes,
+                    header->sh_size);
+    return (Str){bytes, header->sh_size};
+}
+
 // An object from -ffat-lto-objects has its own bitcode in a section.
 static void prefer_own_bitcode(Task *task, Input *input) {
     InputFile object = *input->file;
@@ -110,7 +120,7 @@ static void prefer_own_bitcode(Task *task, Input *input) {
                                    .name = object.name,
                                    .archive = object.archive,
                                    .path = object.path,
-                                   .bytes = tables_contents(&object, header),
+                                   .bytes = read_section(task, &object, header),
                                    .mode = object.mode,
                                    .is_lazy = object.is_lazy};
         return;
