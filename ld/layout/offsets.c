@@ -29,7 +29,8 @@ static uint64_t offset_for(const Layout *layout, const OutputSection *output, ui
     if (!load)
         return align_up(free, output->align);
     const OutputSection *first = load->has_headers ? &layout->headers : load->first;
-    return first->offset + (output->address - first->address);
+    // A distance of nearly the whole address space must not wrap round to the start of the file.
+    return first->offset + min_u64(output->address - first->address, MAX_FILE_SIZE + 1);
 }
 
 static uint64_t place_sections(Task *task, const Link *link, bool is_loaded, uint64_t free) {
