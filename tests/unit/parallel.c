@@ -14,11 +14,13 @@ static void count_visit(Task *task, void *visits, size_t item) {
 TASK_TEST(each_item_runs_once) {
     force_threads(task, 4);
     for (size_t count = 0; count < ITEMS; count += 1 + count / 4) {
-        int visits[ITEMS] = {0};
+        int visits[ITEMS] = {0}, visits_in_order[ITEMS] = {0};
         parallel_for(task, count, 0, count_visit, visits);
-        parallel_in_order(task, count, 0, count_visit, visits);
-        for (size_t i = 0; i < ITEMS; i++)
-            assert_int_equal(visits[i], i < count ? 2 : 0);
+        parallel_in_order(task, count, 0, count_visit, visits_in_order);
+        for (size_t i = 0; i < ITEMS; i++) {
+            assert_int_equal(visits[i], i < count);
+            assert_int_equal(visits_in_order[i], i < count);
+        }
     }
 }
 
