@@ -9,7 +9,7 @@ _Noreturn void tables_reject(Task *task, const InputFile *file, const char *form
 // Sets the file's headers, each with its contents inside the file, and returns the section names.
 Str tables_read_headers(Task *task, InputFile *file);
 
-// Not for a section that file_left_on_disk, which only one of the type SHT_PROGBITS can be.
+// The section must not have been left on disk. Only one of the type SHT_PROGBITS can be.
 static inline Str tables_contents(const InputFile *file, const ElfSection *header) {
     return (Str){file_bytes_at(file, header->sh_offset), header->sh_size};
 }

@@ -227,8 +227,7 @@ static inline bool section_has_bytes(const Section *section) {
     return section->bytes_if_loaded || section->is_on_disk;
 }
 
-// Copies bytes [start, start + size). Those on disk go straight to `to`, and are
-// not kept.
+// Copies bytes [start, start + size). Those on disk go straight to `to`, and are not kept.
 void section_copy(Task *task, const Section *section, uint64_t start, uint64_t size, void *to);
 
 // Replaces the section's bytes by a copy and returns it for patching. Each call copies.

@@ -34,7 +34,8 @@ typedef struct {
 // Neighbouring ranges, which one thread searches for.
 typedef struct {
     size_t first_range, range_count;
-    uint64_t size, weight;
+    uint64_t size;
+    uint64_t weight; // The size, with each range counted as BYTES_PER_RANGE_AT_LEAST or more.
     Key *misses;
     size_t miss_count;
     Buffer room;            // For its misses, should they have to wait.
@@ -146,12 +147,11 @@ static void hash_range(PoolView view, const PieceRange *range, const char *bytes
 // Lists the pieces that the pool lacks from `miss` on, and returns the end of that list.
 static Key *find_range(PoolView view, const PieceRange *range, const char *bytes, Key *miss) {
     const Section *section = range->section;
-    const atomic_bool *marks = section->has_piece_marks ? section_piece_marks(section) : NULL;
     Piece *pieces = section->pieces;
     for (size_t i = range->first, end = range->end, size; i < end; i++, bytes += size) {
         size = pieces[i + 1].offset - pieces[i].offset;
         uint32_t hash = pieces[i].output_offset;
-        if (marks && !marks[i])
+        if (!section_piece_is_used(section, i))
             pieces[i].output_offset = PIECE_DEAD;
         else if ((pieces[i].output_offset = pool_find(&view, (Str){bytes, size}, hash)) ==
                  PIECE_DEAD)

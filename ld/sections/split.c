@@ -36,7 +36,9 @@ static bool is_zero(const char *at, size_t size) {
 }
 
 Str first_string(Str text, size_t unit) {
-    const char *end = unit == 1 ? memchr(text.data, 0, text.size) : text.data;
+    if (unit == 1)
+        return (Str){text.data, strnlen(text.data, text.size - 1) + 1};
+    const char *end = text.data;
     while (!is_zero(end, unit))
         end += unit;
     return (Str){text.data, (size_t)(end - text.data) + unit};
@@ -53,10 +55,7 @@ static void cut_entries(Task *task, PieceVec *pieces, const Section *section, St
         diag_fail(task, MSG_BAD_OBJECT, "%s: string is not null terminated",
                   section_label(task, section));
     for (size_t at = 0; at < bytes.size;) {
-        if (has_strings && unit == 1)
-            at += strnlen(bytes.data + at, bytes.size - at - 1) + 1;
-        else
-            at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
+        at += has_strings ? first_string(str_skip(bytes, at), unit).size : unit;
         cut_at(task, pieces, at);
     }
 }
